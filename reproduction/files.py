@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 from reproduction.errors import UserError
 
 
@@ -41,3 +43,12 @@ def sha256(path: Path) -> str:
     """The SHA-256 of a file, in hexadecimal."""
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def digest(*arrays: np.ndarray) -> str:
+    """The SHA-256 of some arrays' types, shapes and values."""
+    result = hashlib.sha256()
+    for array in arrays:
+        result.update(f"{array.dtype.str}{array.shape}".encode())
+        result.update(np.ascontiguousarray(array).view(np.uint8).data)
+    return result.hexdigest()

@@ -1,0 +1,1 @@
+"""The protocol behind each table."""

@@ -1,0 +1,1 @@
+"""Objectives as PyTensor graphs, their compilation, the training loop and the estimators."""

@@ -1,0 +1,105 @@
+"""Graph rewrites that make the matrix products of a training step fewer and larger.
+
+At a batch of 20, a product spends most of its time moving the weight-sized operand or result through
+memory. Two products that share it cost little more than one.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.graph import Apply, FunctionGraph, Op, ancestors
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
+from pytensor.tensor import TensorVariable as Tensor
+from pytensor.tensor.elemwise import DimShuffle
+from pytensor.tensor.math import Dot, Sum
+
+#: A place in PyTensor's sequence of rewrites: after the algebra, before fusion and in-place updates.
+LATE = 48.9
+
+
+def _transpose_of(matrix: Tensor) -> Tensor | None:
+    node = matrix.owner
+    transposes = node is not None and isinstance(node.op, DimShuffle) and tuple(node.op.new_order) == (1, 0)
+    return node.inputs[0] if transposes else None
+
+
+def _batch_factors(term: Tensor) -> tuple[Tensor, Tensor] | None:
+    """(A, B) if ``term`` is AᵀB, a sum over the batch, however its transposes are written."""
+    if (inner := _transpose_of(term)) is not None:
+        factors = _batch_factors(inner)
+        return None if factors is None else (factors[1], factors[0])
+    if term.owner is None or not isinstance(term.owner.op, Dot):
+        return None
+    left = _transpose_of(term.owner.inputs[0])
+    return None if left is None else (left, term.owner.inputs[1])
+
+
+@node_rewriter([pt.add])
+def _merge_weight_gradients(graph: FunctionGraph, node: Apply) -> list[Tensor] | None:
+    """AᵀB + CᵀD becomes [A; C]ᵀ [B; D]."""
+    factors = [(term, _batch_factors(term)) for term in node.inputs]
+    pairs = [pair for _, pair in factors if pair is not None]
+    if len(pairs) < 2:
+        return None
+    left, right = (pt.concatenate(side) for side in zip(*pairs, strict=True))
+    return [sum((term for term, pair in factors if pair is None), start=pt.dot(left.T, right))]
+
+
+def _merge_shared_operands(graph: FunctionGraph) -> None:
+    """AS and BS become the two halves of [A; B] S, where neither needs the other."""
+    products = [node for node in graph.toposort() if isinstance(node.op, Dot)]
+    for first, second in combinations(products, 2):
+        (A, S), (B, other) = first.inputs, second.inputs
+        if S is other and first.out not in set(ancestors([B])):
+            both = pt.dot(pt.concatenate([A, B]), S).reshape((2, A.shape[0], S.shape[1]))
+            graph.replace_all([(first.out, both[0]), (second.out, both[1])])
+            _merge_shared_operands(graph)
+            return
+
+
+def merge_products(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[Tensor]:
+    """Rewrite ``outputs`` in place; their values stay the same to rounding."""
+    graph = FunctionGraph(list(inputs), list(outputs), clone=False)
+    in2out(_merge_weight_gradients).rewrite(graph)
+    _merge_shared_operands(graph)
+    return list(graph.outputs)
+
+
+class NumpyProduct(Op):
+    """A matrix product by NumPy's own BLAS, into the buffer of the call before.
+
+    A PyTensor installed by pip has no BLAS to link its C code to, and NumPy always brings one.
+    """
+
+    __props__ = ()
+
+    def make_node(self, left: Tensor, right: Tensor) -> Apply:
+        return Apply(self, [left, right], [Dot()(left, right).type()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
+        left, right = inputs
+        buffer = output_storage[0][0]
+        fits = buffer is not None and buffer.shape == (left.shape[0], right.shape[1])
+        output_storage[0][0] = np.matmul(left, right, out=buffer if fits else None)
+
+
+@node_rewriter([Dot])
+def _to_numpy_product(graph: FunctionGraph, node: Apply) -> list[Tensor]:
+    return [NumpyProduct()(*node.inputs)]
+
+
+use_numpy_products = in2out(_to_numpy_product)
+
+
+@node_rewriter([Sum])
+def _narrow_accumulator(graph: FunctionGraph, node: Apply) -> list[Tensor] | None:
+    """PyTensor adds float32 in float64, which is slow, and which its JAX backend does not cast back."""
+    if node.op.dtype != "float32" or node.op.acc_dtype == "float32":
+        return None
+    return [Sum(node.op.axis, dtype="float32", acc_dtype="float32")(*node.inputs)]
+
+
+sum_in_float32 = in2out(_narrow_accumulator)

@@ -1,0 +1,75 @@
+"""The one training loop. Pre-training, fine-tuning and scoring differ only in their compiled step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from math import ceil
+from typing import Any
+
+import numpy as np
+
+from reproduction.errors import DivergenceError
+from reproduction.models.backends import Program
+from reproduction.models.rows import BLOCK_VALUES, Rows
+
+#: A sigmoid unit is saturated long before a weight reaches this.
+WEIGHT_LIMIT = 1e4
+
+
+def initial_weights(inputs: int, units: int, rng: np.random.Generator, gain: float = 4.0) -> np.ndarray:
+    """Uniform in ±gain·√(6 / (inputs + units)); 4 is the gain for sigmoid units."""
+    bound = np.float32(gain * np.sqrt(6 / (inputs + units)))
+    return (2 * rng.random((inputs, units), dtype=np.float32) - 1) * bound
+
+
+class Loop:
+    """Feeds minibatches to a compiled step, and holds the step's state.
+
+    ``tables`` are the feeds with a row for each sample, and ``scalars`` those that never change. ``draw``
+    gives the random numbers for a DAE. NumPy makes them, so that every backend sees the same noise.
+    """
+
+    def __init__(
+        self,
+        program: Program,
+        state: Sequence[np.ndarray],
+        tables: Mapping[str, Rows],
+        scalars: Mapping[str, float],
+        batch_size: int,
+        draw: Callable[..., np.ndarray] | None = None,
+    ) -> None:
+        self.program, self.scalars, self.draw = program, scalars, draw
+        self.state = program.start(state)
+        self.tables = {name: program.place(rows) for name, rows in tables.items()}
+        self.rows, width = tables["x"].shape
+        self.batch_size = min(batch_size, self.rows)
+        # An epoch goes in equal blocks of batches: memory stays bounded, and JAX sees a single shape.
+        self.batches = ceil(self.rows / self.batch_size)
+        blocks = min(self.batches, ceil(self.rows * width / BLOCK_VALUES))
+        self.block = ceil(self.batches / blocks)
+
+    def epoch(self, order: np.ndarray) -> None:
+        """Visit each row once, in ``order``. A short last batch is padded with rows that weigh nothing."""
+        shape = (self.block, self.batch_size)
+        size = self.block * self.batch_size
+        for start in range(0, self.rows, size):
+            index = order[start : start + size]
+            real = (np.arange(size) < len(index)).reshape(shape).astype(np.float32)
+            padded = np.resize(index, size)
+            feeds: dict[str, Any] = {n: rows[padded].reshape(*shape, -1) for n, rows in self.tables.items()}
+            feeds |= {name: np.full(self.block, value, np.float32) for name, value in self.scalars.items()}
+            feeds["rows"] = real.sum(axis=1)
+            feeds["share"] = real / np.maximum(feeds["rows"], 1)[:, None]
+            if self.draw is not None:
+                feeds["draws"] = self.draw(feeds["x"].shape, dtype=np.float32)
+            self.state = self.program.run(self.state, feeds, ceil(len(index) / self.batch_size))
+
+    def train_epoch(self, rng: np.random.Generator, what: str, remedy: str) -> None:
+        """One shuffled epoch, which raises :class:`DivergenceError` if it ruins the weights."""
+        self.epoch(rng.permutation(self.rows))
+        for part in self.state:
+            largest = max(float(part.max()), -float(part.min()))
+            if not largest < (WEIGHT_LIMIT if part.ndim == 2 else np.inf):
+                raise DivergenceError(f"{what} diverged: the weights overflowed. {remedy}")
+
+    def snapshot(self, parts: int) -> list[np.ndarray]:
+        """A copy of the first ``parts`` arrays of the state."""
+        return [np.array(part) for part in self.state[:parts]]

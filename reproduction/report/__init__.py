@@ -1,0 +1,1 @@
+"""Cells, intervals, verdicts, tables and figures."""
