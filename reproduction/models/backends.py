@@ -2,15 +2,19 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
+from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytensor
+from filelock import FileLock
 from pytensor.compile.mode import Mode, get_mode
 from pytensor.link.vm import VMLinker
 
@@ -110,6 +114,22 @@ class JaxProgram(Program):
         return self.jax.block_until_ready(state)
 
 
+@contextmanager
+def _first_compiler(graph: str) -> Iterator[None]:
+    """Let one process fill PyTensor's cache of C modules for a graph, while the others sleep.
+
+    Left alone, they would all race for PyTensor's lock at each module, and some would time out.
+    """
+    done = Path(pytensor.config.compiledir) / f"msda-{sha256(graph.encode()).hexdigest()[:16]}.done"
+    if not done.exists():
+        with FileLock(done.with_name("msda.lock")):
+            if not done.exists():
+                yield
+                done.touch()
+                return
+    yield
+
+
 @cache
 def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable) -> Program:
     """Compile ``build(*arguments)`` in float32. PyTensor's settings are as before when this returns."""
@@ -124,4 +144,5 @@ def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable)
         if backend == "numba":
             return Program(step, get_mode("NUMBA"))
         mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run").excluding("BlasOpt")
-        return Program(step, mode.register((use_numpy_products, LATE)))
+        with _first_compiler(f"{build.__name__}{arguments}"):
+            return Program(step, mode.register((use_numpy_products, LATE)))

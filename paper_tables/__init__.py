@@ -1,0 +1,1 @@
+"""The tables of both papers as printed, as CSV. Only reports read them."""

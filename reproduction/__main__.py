@@ -1,0 +1,21 @@
+"""List the commands."""
+
+COMMANDS = {
+    "reproduction.table1": "Sui et al., Table 1: the ten phrases of OuluVS",
+    "reproduction.table2": "Sui et al., Table 2: an expert against the swarm, on MNIST",
+    "reproduction.table5": "Sui et al., Table 5: lip reading",
+    "reproduction.ouluvs_loso": "lip reading on one corpus, leaving one speaker out",
+    "reproduction.cost_study": "Amaral et al., Tables 1 to 3: costs for pre-training",
+    "reproduction.bench": "speed, beside the peers",
+    "lbptop": "LBP-TOP descriptors of videos",
+}
+
+
+def main() -> None:
+    print("Commands (each takes --help):")
+    for name, job in COMMANDS.items():
+        print(f"  python -m {name:<26}{job}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,162 @@
+"""What every command shares: its flags, its workers, its provenance and the way it fails."""
+
+import argparse
+import shlex
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from joblib import cpu_count
+
+from reproduction.errors import UserError
+from reproduction.files import require_writable
+from reproduction.models.backends import BACKENDS, has_gpu, resolve_backend
+from reproduction.report.provenance import environment
+from reproduction.report.tables import Table
+from reproduction.running.pools import LocalPool, Pool
+from reproduction.running.progress import Progress, duration
+from reproduction.running.runner import Runner
+from reproduction.running.store import Store
+
+BUDGETS = ("smoke", "quick", "standard", "large")
+#: Flags whose values are private to a machine, and what the provenance says in their place.
+PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS"}
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def folder(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def make_parser(name: str, description: str | None, *, trains: bool = True) -> argparse.ArgumentParser:
+    """The flags that mean the same in every command. One that trains nothing takes only ``--out``."""
+    parser = argparse.ArgumentParser(f"python -m reproduction.{name}", description=description)
+    add = parser.add_argument
+    add("--out", type=folder, default="runs", help="for the tables and the finished work (default: runs)")
+    if trains:
+        add("--data-dir", type=folder, help="where the data is; without it, public data is downloaded")
+        add("--budget", choices=BUDGETS, default="standard", help="how much to train (default: standard)")
+        add(
+            "--track", choices=("paper", "improved", "both"), default="paper", help="only paper exists so far"
+        )
+        add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
+        add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
+        add("--jobs", type=whole_number(1, 1024), help="worker processes (default: as the cores allow)")
+        add("--threads", type=whole_number(1, 1024), default=1, help="threads for each worker (default: 1)")
+        add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not in local processes")
+    return parser
+
+
+class Invocation:
+    """One run of a command. Making it checks the flags and the output folder, before any work."""
+
+    def __init__(self, parser: argparse.ArgumentParser, argv: Sequence[str] | None, subfolder: str) -> None:
+        self.parser, self.flags = parser, parser.parse_args(argv)
+        self.started, self.environment = time.monotonic(), environment()
+        self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
+        self.backend: str | None = None
+        self.task_seconds = 0.0
+        track = getattr(self.flags, "track", "paper")
+        if track == "improved":
+            raise UserError("The improved track does not exist yet. Use --track paper.")
+        if track == "both":
+            say("The improved track does not exist yet, so only the paper track runs.")
+        for path in (self.folder, self.cache):
+            require_writable(path)
+
+    @property
+    def jobs(self) -> int:
+        return self.flags.jobs or max(1, cpu_count() // self.flags.threads)
+
+    def _pool(self) -> Pool:
+        if self.flags.scheduler is None:
+            one_gpu = self.backend == "jax" and has_gpu() and not self.flags.jobs
+            return LocalPool(1 if one_gpu else self.jobs, self.flags.threads, self.cache / "data")
+        if not find_spec("distributed"):
+            raise UserError('--scheduler needs Dask: pip install ".[cluster]"')
+        from reproduction.running.cluster import ClusterPool
+
+        return ClusterPool(self.flags.scheduler)
+
+    @contextmanager
+    def runner(self, title: str, plan: str, planned_seconds: float) -> Iterator[Runner]:
+        """Say what is about to happen and how long it takes, and then provide the workers."""
+        self.backend = resolve_backend(self.flags.backend)
+        with closing(self._pool()) as pool:
+            wait = planned_seconds / pool.size
+            chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
+            say(f"{title}, {self.flags.budget} budget: {plan}.")
+            say(f"Backend: {self.backend}{chosen}. Workers: {pool.size}.")
+            say(f"It takes about {duration(wait)} on CPUs, and a minute more to compile on first use.")
+            if wait > 900 and self.flags.budget != "quick":
+                say("For a result within 10 minutes, use --budget quick.")
+            with closing(Progress(title, planned_seconds, pool.size)) as progress:
+                store = Store(self.cache / "tasks")
+                runner = Runner(pool, store, self.backend, self.flags.threads, progress.advance)
+                yield runner
+                self.task_seconds += sum(runner.seconds.values())
+
+    def command(self) -> str:
+        words = self.parser.prog.split()
+        for name, value in vars(self.flags).items():
+            if value is not None and value is not False:
+                given = [] if value is True else value if isinstance(value, list) else [value]
+                words += [f"--{name.replace('_', '-')}", *(PLACEHOLDERS.get(name, str(v)) for v in given)]
+        return shlex.join(words)
+
+    def provenance(self, checksums: Mapping[str, str]) -> dict[str, Any]:
+        return {
+            "command": self.command(),
+            **self.environment,
+            "seeds": [self.flags.seed] if "seed" in self.flags else [],
+            "backend": self.backend,
+            "data_checksums": checksums,
+            "time": {
+                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "wall_seconds": round(time.monotonic() - self.started, 1),
+                "task_seconds": round(self.task_seconds, 1),
+            },
+        }
+
+    def publish(self, table: Table, stem: Path, checksums: Mapping[str, str]) -> None:
+        """Write the table's three files, and print it."""
+        table.write(stem, self.provenance(checksums))
+        print(f"\n{table.markdown}", flush=True)
+        say(f"Wrote {stem}.csv, .md and .json.")
+
+
+def say(message: str) -> None:
+    """Messages go to standard error, which leaves standard output to the tables."""
+    print(message, file=sys.stderr, flush=True)
+
+
+def guarded(job: Callable[[], None]) -> int:
+    """Run ``job`` and return the exit status. What a user can mend is one message, with no traceback."""
+    resume = "Finished work is kept: the same command goes on from there."
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        job()
+    except (UserError, OSError) as error:
+        say(f"error: {error}")
+        return 2
+    except (BrokenExecutor, MemoryError):
+        say(f"error: A worker was killed, or memory ran out. Try fewer --jobs. {resume}")
+        return 1
+    except KeyboardInterrupt:
+        say(f"Interrupted. {resume}")
+        return 130
+    return 0

@@ -1,0 +1,79 @@
+"""Table 2 of Sui et al.: stacks tuned by an expert, against stacks tuned by the swarm."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from reproduction.datasets.splits import Dataset
+from reproduction.experiments.pso_msda import Swarm, Training, search
+from reproduction.experiments.tasks import require_trained, train_classifier
+from reproduction.running.runner import Runner, Task
+from reproduction.search.space import Ranges
+
+#: The columns and depths of the table. The longest go first, so that the workers finish together.
+CELLS = (("Human", 2), ("PSO", 3), ("PSO", 2), ("PSO", 1), ("Human", 1))
+#: Table 3's human-tuned layer. The paper gives no second layer, so this one is repeated.
+HUMAN = {"kind": "mdae", "cost": "ce", "noise_model": "gaussian", "noise": 0.5, "learning_rate": 0.2}
+
+
+@dataclass(frozen=True)
+class Budget:
+    """``rows`` limits the training rows of every model, and is for the smoke budget alone."""
+
+    swarm: Swarm
+    human: Training
+    tuned: Training
+    human_units: int = 1000
+    rows: int | None = None
+
+
+_SMOKE = Budget(Swarm(3, 2, 1, 200, Ranges(units=(8, 32))), Training(1, 3), Training(1, 3), 32, 1000)
+_NARROW = Ranges(units=(100, 800))
+BUDGETS = {
+    "mnist": {
+        "smoke": _SMOKE,
+        "quick": Budget(Swarm(6, 4, 1, 2000, _NARROW), Training(3, 8), Training(3, 8)),
+        "standard": Budget(Swarm(10, 10, 2, 2500), Training(50, 50), Training(25, 50)),
+        "large": Budget(Swarm(20, 20, 10), Training(300, 200), Training(300, 200)),
+    },
+    "digits": {
+        "smoke": _SMOKE,
+        "quick": Budget(Swarm(6, 4, 2, None, _NARROW), Training(15, 60), Training(15, 60)),
+        "standard": Budget(Swarm(10, 10, 5), Training(50, 100), Training(50, 100)),
+        "large": Budget(Swarm(20, 20, 50), Training(300, 300), Training(300, 300)),
+    },
+}
+
+
+def _training_seconds(dataset: Dataset, budget: Budget, column: str, layers: int) -> float:
+    rows, inputs = dataset.train.X[: budget.rows].shape
+    if column == "Human":
+        return budget.human.seconds([inputs] + [budget.human_units] * layers, rows)
+    return budget.tuned.seconds(budget.swarm.typical_widths(inputs, layers), rows)
+
+
+def planned_seconds(dataset: Dataset, budget: Budget) -> float:
+    searches = [budget.swarm.seconds(dataset.train.X.shape, n) for column, n in CELLS if column == "PSO"]
+    return sum(searches) + sum(_training_seconds(dataset, budget, *cell) for cell in CELLS)
+
+
+def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> list[dict[str, Any]]:
+    """For each cell: its column, layers, settings, search, and what ``train_classifier`` returned."""
+    train = dataset.train.take(slice(budget.rows))
+    data = runner.share(dataset.without_test_labels() | train._asdict())
+
+    def one(cell: tuple[str, int]) -> dict[str, Any]:
+        column, layers = cell
+        history: list[dict[str, Any]] = []
+        if column == "Human":
+            settings = budget.human.arguments(HUMAN | {"hidden_units": [budget.human_units] * layers})
+        else:
+            stack, history = search(runner, train.X, layers, budget.swarm, seed)
+            settings = budget.tuned.arguments(stack)
+        planned = _training_seconds(dataset, budget, column, layers)
+        [result] = runner.run(
+            [Task(train_classifier, data, settings | {"seed": seed, "filters": 64}, planned)]
+        )
+        trained = require_trained(result, f"{column}, {layers} layers")
+        return {"column": column, "layers": layers, "settings": settings, "search": history, **trained}
+
+    return runner.each(one, CELLS)

@@ -1,0 +1,1 @@
+"""Running an experiment's tasks: in parallel, with progress, and each only once."""

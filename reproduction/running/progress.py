@@ -1,0 +1,73 @@
+"""Progress with the time left: a bar on a terminal, and plain lines anywhere else."""
+
+import sys
+import threading
+import time
+
+from tqdm import tqdm
+
+LINE_INTERVAL = 30.0
+
+
+def duration(seconds: float) -> str:
+    """A rough length of time, in the unit a person would use."""
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+class Progress:
+    """Follows work that was planned to take ``planned`` seconds of one core, on ``workers`` workers.
+
+    The time left is the plan for the unfinished tasks, scaled by how the finished ones kept to theirs.
+    """
+
+    def __init__(self, title: str, planned: float, workers: int) -> None:
+        self.title, self.planned, self.workers = title, planned, workers
+        self.done = self.reused = 0
+        self.left_in_plan, self.fresh_planned, self.fresh_spent = planned, 0.0, 0.0
+        self.started = self.last_line = time.monotonic()
+        self.bar = tqdm(total=100, bar_format="{desc} |{bar}| {percentage:3.0f}%", disable=None, leave=False)
+        self.lock, self.closed = threading.Lock(), threading.Event()
+        self.ticker = threading.Thread(target=self._tick, daemon=True)
+        self.ticker.start()
+
+    def advance(self, planned: float, spent: float | None) -> None:
+        """Count a finished task. ``spent`` is None for one whose result was already there."""
+        with self.lock:
+            self.done += 1
+            self.left_in_plan -= planned
+            if spent is None:
+                self.reused += 1
+            else:
+                self.fresh_planned += planned
+                self.fresh_spent += spent
+
+    def seconds_left(self, elapsed: float) -> float:
+        trust = (
+            0.05 * self.planned + 1e-9
+        )  # the first few tasks, which also compile, do not swing the estimate
+        slowness = (self.fresh_spent + trust) / (self.fresh_planned + trust)
+        work = max(self.left_in_plan, 0) * slowness
+        under_way = max(elapsed * self.workers - self.fresh_spent, 0)
+        return max(work - under_way, work / 4) / self.workers
+
+    def _tick(self) -> None:
+        while not self.closed.wait(0.5):
+            now = time.monotonic()
+            elapsed = now - self.started
+            left = self.seconds_left(elapsed)
+            text = f"{self.title}: {self.done} tasks done in {duration(elapsed)}, about {duration(left)} left"
+            if not self.bar.disable:
+                self.bar.n = 100 * elapsed / (elapsed + left)
+                self.bar.set_description_str(text)
+            elif now - self.last_line >= LINE_INTERVAL:
+                self.last_line = now
+                print(text, file=sys.stderr, flush=True)
+
+    def close(self) -> None:
+        self.closed.set()
+        self.ticker.join()
+        self.bar.close()
+        elapsed = duration(time.monotonic() - self.started)
+        print(f"{self.title}: {self.done} tasks done in {elapsed} ({self.reused} reused).", file=sys.stderr)
