@@ -1,0 +1,113 @@
+"""Following a face through a clip.
+
+The cascade's box jumps by a tenth of its size between frames, which would swamp the XT and YT codes.
+So it only starts the track. Each frame is then aligned by its eyes and nose, which speech leaves still,
+with one reference view; being always the same view, it lets no error build up.
+"""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from lbptop._checks import Pixels
+from lbptop._errors import ClipError
+from lbptop._faces import faces_in, largest_face
+from lbptop._regions import Region, cut
+
+FACE = 64  # pixels across a face in a view, which is twice as wide
+UPPER_FACE = np.s_[44:74, 42:86]  # the eyes and nose in a view
+POINTS = np.array([(x, y) for y in range(46, 74, 5) for x in range(44, 86, 5)], np.float32)
+MIN_LIKENESS = 0.7
+MAX_LOST = 0.25
+STARTS = 5
+PROBES = 9
+
+
+def track_face(frames: Sequence[Pixels]) -> list[Region]:
+    """The face's box in every frame."""
+    cause = "no face found; if the clip shows only a mouth, say that it is cropped, or give a box or the eyes"
+    middle_first = sorted(_spread(len(frames), STARTS), key=lambda t: abs(2 * t - len(frames)))
+    for start in middle_first:
+        for right in (1, 1j, -1j, -1):
+            face = largest_face(frames[start], right)
+            if face is None or _refine([frames[start]], [face]) is None:
+                continue
+            track = _follow(frames, start, face)
+            if track is None:
+                cause = f"no face found in over {MAX_LOST:.0%} of the frames; trim the clip, or give a box"
+            elif refined := _refine(frames, track):
+                return refined
+    raise ClipError(cause)
+
+
+def _spread(length: int, count: int) -> list[int]:
+    return sorted({(2 * i + 1) * length // (2 * count) for i in range(count)})
+
+
+def _view(frame: Pixels, face: Region) -> Pixels:
+    return cut(frame, face.part(Region(0, 2)), (2 * FACE, 2 * FACE))
+
+
+def _follow(frames: Sequence[Pixels], start: int, first: Region) -> list[Region] | None:
+    """Track both ways from ``start``. Where the face is hidden, its box stays where it was."""
+    track, lost = [first] * len(frames), 0
+    for times in (range(start + 1, len(frames)), range(start - 1, -1, -1)):
+        face, reference = first, _view(frames[start], first)
+        for t in times:
+            moved = _align(reference, frames[t], face)
+            if moved is None and (found := largest_face(frames[t], _nearest_axis(face.across))):
+                moved = _align(reference, frames[t], found)
+                if moved is None and _refine([frames[t]], [found]):
+                    moved, reference = found, _view(frames[t], found)
+            lost += moved is None
+            if lost > MAX_LOST * len(frames):
+                return None
+            track[t] = face = moved or face
+    return track
+
+
+def _nearest_axis(direction: complex) -> complex:
+    return max((1, 1j, -1j, -1), key=lambda axis: (direction / axis).real)
+
+
+def _align(reference: Pixels, frame: Pixels, face: Region) -> Region | None:
+    """Shift, turn and scale ``face`` until it shows what ``reference`` does, if it can."""
+    for levels in (3, 0):
+        moved, seen, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
+            _levelled(reference),
+            _levelled(_view(frame, face)),
+            POINTS,
+            None,
+            winSize=(13, 13),
+            maxLevel=levels,
+        )
+        seen = seen.ravel() == 1
+        if seen.sum() < len(POINTS) / 2:
+            return None
+        before, after = ((points[seen] + 0.5) / FACE - 1 for points in (POINTS, moved))
+        fit, _ = cv2.estimateAffinePartial2D(before, after, ransacReprojThreshold=1.5 / FACE)
+        if fit is None or abs(complex(*fit[:, 0]) - 1) > 0.3:
+            return None
+        face = face.part(Region(complex(*fit[:, 2]), complex(*fit[:, 0])))
+    likeness = cv2.matchTemplate(_view(frame, face)[UPPER_FACE], reference[UPPER_FACE], cv2.TM_CCOEFF_NORMED)
+    return face if likeness.item() >= MIN_LIKENESS else None
+
+
+def _levelled(view: Pixels) -> Pixels:
+    """The view with a fixed brightness and contrast in the face, since optical flow assumes as much."""
+    upper = view[UPPER_FACE]
+    return np.clip(128 + 32 * (view - upper.mean()) / (upper.std() + 1), 0, 255).astype(np.uint8)
+
+
+def _refine(frames: Sequence[Pixels], track: list[Region]) -> list[Region] | None:
+    """Move the track onto the median of the cascade's boxes along it, if the cascade sees a face there."""
+    probes = _spread(len(frames), PROBES)
+    boxes = []
+    for t in probes:
+        surround = cut(frames[t], track[t].part(Region(0, 1.5)), (72, 72))
+        boxes += [Region(0, 1.5).part(box) for box in faces_in(surround, 34, 68)[:1]]
+    if len(boxes) < len(probes) / 3:
+        return None
+    x, y, size = np.median([(box.centre.real, box.centre.imag, box.across.real) for box in boxes], axis=0)
+    return [face.part(Region(complex(x, y), size)) for face in track]
