@@ -11,7 +11,7 @@ from lbptop._errors import ClipError
 
 Pixels = NDArray[np.uint8]
 
-MAX_FRAMES = 100_000
+MAX_FRAMES = 20_000
 MAX_PIXELS = 2**31
 
 

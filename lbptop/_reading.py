@@ -63,19 +63,32 @@ def read_clip(
     """
     check_reading(mouth, box, eyes, size, deinterlace, pattern)
     with naming(source_name(source)):
-        frames = open_frames(source, pattern)
-        crops: Iterator[Pixels]
-        if eyes is not None:
-            crops = mouths_by_eyes(frames, _eye_positions(eyes))
-        elif box is None and mouth == "detect":
-            crops = mouths_by_face(frames)
-        else:
-            crops = map(blend_fields, frames()) if deinterlace else frames()
-            if box is not None:
-                crops = (_inside(frame, *map(int, box)) for frame in crops)
-        if size is not None:
-            crops = (resize(crop, tuple(map(int, size))) for crop in crops)
-        return _stack(collect(crops))
+        return mouth_clip(source, mouth, box, eyes, size, deinterlace, pattern)
+
+
+def mouth_clip(
+    source: Source,
+    mouth: str,
+    box: Sequence[int] | None,
+    eyes: ArrayLike | None,
+    size: Sequence[int] | None,
+    deinterlace: bool,
+    pattern: str | None,
+) -> Pixels:
+    """``read_clip`` for a caller that has checked the settings and names the errors itself."""
+    frames = open_frames(source, pattern)
+    crops: Iterator[Pixels]
+    if eyes is not None:
+        crops = mouths_by_eyes(frames, _eye_positions(eyes))
+    elif box is None and mouth == "detect":
+        crops = mouths_by_face(frames)
+    else:
+        crops = map(blend_fields, frames()) if deinterlace else frames()
+        if box is not None:
+            crops = (_inside(frame, *map(int, box)) for frame in crops)
+    if size is not None:
+        crops = (resize(crop, tuple(map(int, size))) for crop in crops)
+    return _stack(collect(crops))
 
 
 def check_reading(

@@ -4,6 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lbptop._checks import Pixels, as_pixels, within_limits
+from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, within_limits
 from lbptop._errors import ClipError
 from lbptop._suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
@@ -65,9 +66,9 @@ def _grey(frame: np.ndarray, conversion: int = cv2.COLOR_RGB2GRAY) -> Pixels:
 
 def _video(path: Path) -> Iterator[Pixels]:
     _check_video_file(path)
-    # Absolute, or FFmpeg would take a name with a colon for a protocol.
-    capture = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
-    try:
+    with _capture(path) as capture:
+        if capture.get(cv2.CAP_PROP_FRAME_COUNT) > MAX_FRAMES and _has_frame(path, MAX_FRAMES):
+            within_limits(MAX_FRAMES + 1, 0)
         capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         found, frame = capture.read()
         if not found:
@@ -75,6 +76,20 @@ def _video(path: Path) -> Iterator[Pixels]:
         while found:
             yield _grey(frame, cv2.COLOR_BGR2GRAY)
             found, frame = capture.read()
+
+
+def _has_frame(path: Path, index: int) -> bool:
+    """Whether the frame is really there: the count that a video states can be wrong."""
+    with _capture(path) as capture:
+        return capture.set(cv2.CAP_PROP_POS_FRAMES, index) and capture.grab()
+
+
+@contextmanager
+def _capture(path: Path) -> Iterator[cv2.VideoCapture]:
+    # Absolute, or FFmpeg would take a name with a colon for a protocol.
+    capture = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
+    try:
+        yield capture
     finally:
         capture.release()
 
@@ -121,7 +136,7 @@ def _frame_files(folder: Path, pattern: str | None) -> list[Path]:
         images = [path for path in images if fnmatchcase(path.name.casefold(), pattern.casefold())]
     if not images:
         wanted = " ".join(IMAGE_SUFFIXES) if pattern is None else pattern
-        raise ClipError(f"the folder holds no frames ({wanted})")
+        raise ClipError(f"the folder holds no frames ({wanted}); videos are given one by one")
     return images
 
 
@@ -131,7 +146,7 @@ def _natural(path: Path) -> tuple[str | int, ...]:
 
 
 def _main_sequence(images: list[Path]) -> list[Path]:
-    """Leave out covers, copies and a Kinect's depth maps: keep the names that differ only in their numbers."""
+    """The names that differ only in their numbers: no covers, copies or depth maps."""
     sequences = defaultdict(list)
     for path in images:
         words = _natural(path)[::2]

@@ -1,0 +1,104 @@
+"""LBP-TOP as a scikit-learn transformer."""
+
+import os
+from collections.abc import Sequence
+from itertools import product
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from lbptop._batch import Settings, describe_into, empty_features
+from lbptop._errors import ClipError
+from lbptop._neighbours import BINS
+
+
+class LBPTOP(TransformerMixin, BaseEstimator):
+    """One descriptor for each clip. It learns nothing, so ``fit`` only checks the settings.
+
+    Parameters
+    ----------
+    radius, blocks, segments, overlap, sampling, frames
+        As in ``describe``.
+    mouth : "auto", "detect" or "cropped"
+        "auto" looks for a face in files, and takes arrays as cropped, as ``describe`` does.
+    box, eyes, size, deinterlace, pattern
+        As in ``read_clip``.
+    n_jobs : int, optional
+        Threads, each working on one clip. -1 uses every core.
+
+    Examples
+    --------
+    >>> clips = [np.zeros((20, 60, 80), np.uint8), np.zeros((9, 40, 50), np.uint8)]
+    >>> LBPTOP(segments=3).fit_transform(clips).shape
+    (2, 5310)
+    """
+
+    def __init__(
+        self,
+        radius: int | Sequence[int] = 3,
+        blocks: Sequence[int] = (2, 5),
+        segments: int = 1,
+        *,
+        overlap: float = 0.0,
+        sampling: str = "bilinear",
+        frames: int | None = None,
+        mouth: str = "auto",
+        box: Sequence[int] | None = None,
+        eyes: ArrayLike | None = None,
+        size: Sequence[int] | None = None,
+        deinterlace: bool = False,
+        pattern: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.radius = radius
+        self.blocks = blocks
+        self.segments = segments
+        self.overlap = overlap
+        self.sampling = sampling
+        self.frames = frames
+        self.mouth = mouth
+        self.box = box
+        self.eyes = eyes
+        self.size = size
+        self.deinterlace = deinterlace
+        self.pattern = pattern
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the settings."""
+        self._settings().check()
+        return self
+
+    def transform(self, X: Any) -> NDArray[np.float32]:
+        """(clips, values) from a sequence of anything that ``read_clip`` takes.
+
+        A ``ClipError`` names every bad clip, one a line.
+        """
+        if isinstance(X, str | os.PathLike) or getattr(X, "ndim", 1) not in (1, 4, 5):
+            raise ValueError("X must be a sequence of clips; put a single clip in a list.")
+        sources = X if hasattr(X, "__len__") else list(X)
+        settings = self._settings()
+        features = empty_features(len(sources), settings)
+        outcomes = describe_into(features, sources, settings, self.n_jobs, keep=len)
+        if errors := [str(outcome) for outcome in outcomes if isinstance(outcome, ClipError)]:
+            raise ClipError("\n".join(errors))
+        return features
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Names such as ``segment0_row1_column4_xt_bin58``, in the order of the values."""
+        self._settings().check()
+        parts = product(range(self.segments), *map(range, self.blocks), ("xy", "xt", "yt"), range(BINS))
+        return np.array(["segment{}_row{}_column{}_{}_bin{}".format(*part) for part in parts], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.requires_fit = False
+        tags.input_tags.two_d_array = False
+        tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _settings(self) -> Settings:
+        return Settings(**{name: value for name, value in self.get_params().items() if name != "n_jobs"})
