@@ -1,6 +1,7 @@
 """What every command shares: its flags, its workers, its provenance and the way it fails."""
 
 import argparse
+import io
 import shlex
 import sys
 import time
@@ -147,7 +148,8 @@ def say(message: str) -> None:
 def guarded(job: Callable[[], None]) -> int:
     """Run ``job`` and return the exit status. What a user can mend is one message, with no traceback."""
     resume = "Finished work is kept: the same command goes on from there."
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
         job()
     except (UserError, OSError) as error:

@@ -57,7 +57,8 @@ def _read(name: str, data_dir: Path | None) -> np.ndarray:
         raise UserError(f"{path} is truncated or unreadable: {error}. {source.advice()}") from None
     if len(content) < size:
         raise UserError(
-            f"{path} is truncated or another file: it holds {len(content):,} bytes, not {size:,}. {source.advice()}"
+            f"{path} is truncated or another file: it holds {len(content):,} bytes, not {size:,}. "
+            + source.advice()
         )
     if hashlib.sha256(content).hexdigest() != sha256:
         raise UserError(f"{path} is not MNIST's {name}: its checksum is wrong. {source.advice()}")

@@ -1,6 +1,6 @@
 """The method of Sui et al. in the ``paper`` track: Algorithm 1 chooses a stack, which is then fine-tuned."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,7 +28,7 @@ class Swarm:
     generations: int
     epochs: int
     rows: int | None = None
-    ranges: Ranges = Ranges()
+    ranges: Ranges = field(default_factory=Ranges)
     batch_size: int = 20
 
     @property

@@ -44,9 +44,8 @@ class Progress:
                 self.fresh_spent += spent
 
     def seconds_left(self, elapsed: float) -> float:
-        trust = (
-            0.05 * self.planned + 1e-9
-        )  # the first few tasks, which also compile, do not swing the estimate
+        # The first few tasks, which also compile, must not swing the estimate.
+        trust = 0.05 * self.planned + 1e-9
         slowness = (self.fresh_spent + trust) / (self.fresh_planned + trust)
         work = max(self.left_in_plan, 0) * slowness
         under_way = max(elapsed * self.workers - self.fresh_spent, 0)

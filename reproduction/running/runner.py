@@ -79,9 +79,8 @@ class Runner:
 
     def _start(self, task: Task) -> Future[Result]:
         arguments = {**task.arguments, "backend": self.backend}
-        name = f"{task.function.__module__}.{task.function.__qualname__}"
         key = self.store.key(
-            {"task": name, "data": task.data, "threads": self.threads, "arguments": arguments}
+            task.function, {"data": task.data, "threads": self.threads, "arguments": arguments}
         )
         with self._lock:
             if (running := self._running.get(key)) is not None:
@@ -95,7 +94,13 @@ class Runner:
                 return outcome
             if task.data not in self._sent:
                 self._sent[task.data] = self.pool.send(task.data, self._arrays[task.data])
-            call = (task.function, self._sent[task.data], arguments, self.threads, code_version())
+            call = (
+                task.function,
+                self._sent[task.data],
+                arguments,
+                self.threads,
+                code_version(task.function),
+            )
             submitted = self.pool.submit(execute, *call)
             self._running[key] = outcome
         submitted.add_done_callback(partial(self._finish, key, task.planned, outcome))

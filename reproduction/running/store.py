@@ -1,11 +1,11 @@
 """Finished work on disk, so that a repeated or interrupted command goes on from it."""
 
 import hashlib
+import inspect
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,15 +16,15 @@ from reproduction.files import atomic
 from reproduction.report.provenance import library_versions
 
 FORMAT_VERSION = 1
-DECISIVE = ("models", "search", "experiments")
 Result = dict[str, np.ndarray]
 
 
 @cache
-def code_version() -> str:
-    """A hash of the code and the libraries that decide what a task returns."""
+def code_version(task: Callable[..., Any]) -> str:
+    """A hash of what decides a task's result: its own module, the models, the search and the libraries."""
     package = Path(__file__).parents[1]
-    sources = sorted(path for part in DECISIVE for path in (package / part).glob("*.py"))
+    sources = sorted(path for part in ("models", "search") for path in (package / part).glob("*.py"))
+    sources.append(Path(inspect.getfile(task)))
     libraries = library_versions("pytensor", "numpy", "scipy", "scikit-learn", "numba")
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + str(libraries).encode()).hexdigest()
 
@@ -35,8 +35,8 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def key(self, description: Mapping[str, Any]) -> str:
-        text = json.dumps([FORMAT_VERSION, code_version(), description], sort_keys=True, default=asdict)
+    def key(self, task: Callable[..., Any], description: Mapping[str, Any]) -> str:
+        text = json.dumps([FORMAT_VERSION, code_version(task), task.__name__, description], sort_keys=True)
         return hashlib.sha256(text.encode()).hexdigest()[:32]
 
     def load(self, key: str) -> Result | None:

@@ -44,7 +44,7 @@ def execute(
     expected_code: str,
 ) -> Result:
     """Call ``function(arrays, **arguments)``. ``data`` is a folder of NPY files or a key of ``RECEIVED``."""
-    if code_version() != expected_code:
+    if code_version(function) != expected_code:
         raise UserError(
             "A worker has other code or library versions than this command. Install the same on both."
         )

@@ -69,7 +69,7 @@ def make_toolbox(
     c2: float = 2.0,
     speed_limit: float = 0.2,
 ) -> base.Toolbox:
-    """The constants that the paper leaves open. ``evaluate`` maps a generation's positions to their losses."""
+    """The constants that the paper leaves open. ``evaluate`` maps a generation's positions to losses."""
     toolbox = base.Toolbox()
     toolbox.register("generate", generate, low, high, rng)
     toolbox.register("evaluate", evaluate)

@@ -1,0 +1,87 @@
+"""The answer to Amaral et al.'s question: which cost is best, where, and does pre-training help?"""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reproduction.report.figures import panels, save
+from reproduction.report.significance import LEVEL, holm, paired_test
+from reproduction.report.tables import markdown_table
+
+#: For each data set and column, the test error of each repetition.
+Errors = Mapping[str, Mapping[str, list[float]]]
+MODULES = ("AE", "DAE")
+COSTS = ("CE", "MSE", "EXP")
+
+
+def comparisons(errors: Errors) -> list[dict[str, Any]]:
+    """Each cost against the others, ``none`` and the control. All data sets form one family for Holm."""
+    tests: list[dict[str, Any]] = []
+    for (name, columns), module in product(errors.items(), MODULES):
+        costs = [f"{module}/{cost}" for cost in COSTS]
+        for first, second in [*combinations(costs, 2), *product(costs, (f"{module}/none", "control"))]:
+            pair = {"dataset": name, "first": first, "second": second}
+            tests.append(pair | paired_test(columns[first], columns[second]))
+    adjusted = holm([test["p"] for test in tests])
+    return [test | {"p_holm": p} for test, p in zip(tests, adjusted, strict=True)]
+
+
+def _wins(tests: Sequence[Mapping[str, Any]], dataset: str, module: str) -> set[tuple[str, ...]]:
+    """(lower error, higher error) for each difference that can be told, without the module's prefix."""
+    told = [
+        (test["first"], test["second"])[:: 1 if test["difference"] < 0 else -1]
+        for test in tests
+        if test["dataset"] == dataset and test["first"].startswith(f"{module}/") and test["p_holm"] < LEVEL
+    ]
+    return {tuple(column.split("/")[-1] for column in pair) for pair in told}
+
+
+def _among_costs(wins: set[tuple[str, ...]]) -> str:
+    beaten = {cost: [other for other in COSTS if (cost, other) in wins] for cost in COSTS}
+    return "; ".join(f"{c} beats {' and '.join(others)}" for c, others in beaten.items() if others)
+
+
+def _against(wins: set[tuple[str, ...]], baseline: str) -> str:
+    effects = {
+        "helps": [cost for cost in COSTS if (cost, baseline) in wins],
+        "hurts": [cost for cost in COSTS if (baseline, cost) in wins],
+    }
+    return "; ".join(f"{effect} with {', '.join(costs)}" for effect, costs in effects.items() if costs)
+
+
+def findings(errors: Errors, tests: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Paragraphs of Markdown that say only what the tests show."""
+    grid = [["data set", "module", "Which cost?", "Pre-training against `none`", "Against the control"]]
+    for name, module in product(errors, MODULES):
+        wins = _wins(tests, name, module)
+        answers = _among_costs(wins), _against(wins, "none"), _against(wins, "control")
+        grid.append([name, module, *(answer or "cannot be told apart" for answer in answers)])
+    return [
+        "## Which cost is best, and does pre-training help?",
+        markdown_table(grid),
+        f"A difference is named if a t-test, paired by seed, gives p < {LEVEL} after Holm's correction for "
+        f"all {len(tests)} comparisons. Any other pair cannot be told apart. The tests cover the choice of "
+        "seed, and not that of the test rows or of the tuned settings. The learning rates are tuned for CE "
+        "alone, as in the report. `table3.png` shows every repetition.",
+    ]
+
+
+def draw_distributions(errors: Errors, budget: str, path: Path) -> None:
+    columns = ["control", "AE/none", *(f"{module}/{cost}" for module in MODULES for cost in COSTS)]
+    labels = ["none, tuned itself", "none, AE's settings", *columns[2:]]
+    colours = ["0.3", "0.55", *["C0", "C1", "C2"] * 2]
+    title = f"Test error of each repetition, with median and quartiles: {budget} budget"
+    figure, axes = panels(1, len(errors), (3.0, 4.0), title)
+    for panel, (name, runs) in zip(axes.flat, errors.items(), strict=True):
+        values = [runs[column] for column in columns]
+        panel.boxplot(values, orientation="horizontal", showfliers=False, medianprops={"color": "black"})
+        for place, (repetitions, colour) in enumerate(zip(values, colours, strict=True), 1):
+            heights = place + np.linspace(-0.2, 0.2, len(repetitions))
+            panel.plot(repetitions, heights, ".", color=colour, alpha=0.6, markersize=4)
+        panel.set_yticks(range(1, len(labels) + 1), labels if panel is axes[0, 0] else [""] * len(labels))
+        panel.set(title=name, xlabel="test error (%)")
+        panel.invert_yaxis()
+    save(figure, path)
