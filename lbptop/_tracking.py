@@ -12,7 +12,7 @@ import numpy as np
 
 from lbptop._checks import Pixels
 from lbptop._errors import ClipError
-from lbptop._faces import faces_in, largest_face
+from lbptop._faces import QUARTER_TURNS, VIEWS, faces, median_box, sightings
 from lbptop._regions import Region, cut
 
 FACE = 64  # pixels across a face in a view, which is twice as wide
@@ -21,7 +21,7 @@ POINTS = np.array([(x, y) for y in range(46, 74, 5) for x in range(44, 86, 5)], 
 MIN_LIKENESS = 0.7
 MAX_LOST = 0.25
 STARTS = 5
-PROBES = 9
+PROBES = 5
 
 
 def track_face(frames: Sequence[Pixels]) -> list[Region]:
@@ -29,15 +29,14 @@ def track_face(frames: Sequence[Pixels]) -> list[Region]:
     cause = "no face found; if the clip shows only a mouth, say that it is cropped, or give a box or the eyes"
     middle_first = sorted(_spread(len(frames), STARTS), key=lambda t: abs(2 * t - len(frames)))
     for start in middle_first:
-        for right in (1, 1j, -1j, -1):
-            face = largest_face(frames[start], right)
-            if face is None or _refine([frames[start]], [face]) is None:
-                continue
-            track = _follow(frames, start, face)
-            if track is None:
-                cause = f"no face found in over {MAX_LOST:.0%} of the frames; trim the clip, or give a box"
-            elif refined := _refine(frames, track):
-                return refined
+        face = next(faces(frames[start]), None)
+        if face is None:
+            continue
+        track = _follow(frames, start, face)
+        if track is None:
+            cause = f"no face found in over {MAX_LOST:.0%} of the frames; trim the clip, or give a box"
+        elif settled := _settle(frames, track):
+            return settled
     raise ClipError(cause)
 
 
@@ -56,9 +55,9 @@ def _follow(frames: Sequence[Pixels], start: int, first: Region) -> list[Region]
         face, reference = first, _view(frames[start], first)
         for t in times:
             moved = _align(reference, frames[t], face)
-            if moved is None and (found := largest_face(frames[t], _nearest_axis(face.across))):
+            if moved is None and (found := _find_again(frames[t], face)):
                 moved = _align(reference, frames[t], found)
-                if moved is None and _refine([frames[t]], [found]):
+                if moved is None:
                     moved, reference = found, _view(frames[t], found)
             lost += moved is None
             if lost > MAX_LOST * len(frames):
@@ -67,8 +66,14 @@ def _follow(frames: Sequence[Pixels], start: int, first: Region) -> list[Region]
     return track
 
 
-def _nearest_axis(direction: complex) -> complex:
-    return max((1, 1j, -1j, -1), key=lambda axis: (direction / axis).real)
+def _find_again(frame: Pixels, last: Region) -> Region | None:
+    """A face anywhere in the frame, if it is about as large as ``last``."""
+    candidates = faces(frame, [_nearest_turn(last)])
+    return next((face for face in candidates if 0.5 < abs(face.across / last.across) < 2), None)
+
+
+def _nearest_turn(face: Region) -> complex:
+    return max(QUARTER_TURNS, key=lambda turn: (face.across / turn).real)
 
 
 def _align(reference: Pixels, frame: Pixels, face: Region) -> Region | None:
@@ -100,14 +105,13 @@ def _levelled(view: Pixels) -> Pixels:
     return np.clip(128 + 32 * (view - upper.mean()) / (upper.std() + 1), 0, 255).astype(np.uint8)
 
 
-def _refine(frames: Sequence[Pixels], track: list[Region]) -> list[Region] | None:
-    """Move the track onto the median of the cascade's boxes along it, if the cascade sees a face there."""
+def _settle(frames: Sequence[Pixels], track: list[Region]) -> list[Region] | None:
+    """Take the head's usual tilt as level, and move the track onto the cascade's median box along it."""
+    tilt = np.median([np.angle(face.across / _nearest_turn(face)) for face in track])
+    track = [face.part(Region(0, np.exp(-1j * tilt))) for face in track]
     probes = _spread(len(frames), PROBES)
-    boxes = []
-    for t in probes:
-        surround = cut(frames[t], track[t].part(Region(0, 1.5)), (72, 72))
-        boxes += [Region(0, 1.5).part(box) for box in faces_in(surround, 34, 68)[:1]]
-    if len(boxes) < len(probes) / 3:
+    seen = [box for t in probes for box in sightings(frames[t], track[t])]
+    if len(seen) < VIEWS * len(probes) / 3:
         return None
-    x, y, size = np.median([(box.centre.real, box.centre.imag, box.across.real) for box in boxes], axis=0)
-    return [face.part(Region(complex(x, y), size)) for face in track]
+    usual = median_box(seen)
+    return [face.part(usual) for face in track]
