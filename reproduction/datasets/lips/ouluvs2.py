@@ -1,0 +1,45 @@
+"""OuluVS2 (Anina, Zhou, Zhao and Pietikäinen 2015): the ten phrases in the frontal view."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import lbptop
+from reproduction.datasets.lips.framing import framing
+from reproduction.datasets.lips.layout import Layout, Recording, Scan
+from reproduction.datasets.lips.ouluvs import PHRASES
+
+VIDEO = re.compile(r"s(\d+)_v(\d+)_u(\d+)", re.IGNORECASE)
+FRONTAL = 1
+REPEATS = 3
+UTTERANCES = range(31, 61)
+
+
+def scan(files: Sequence[Path], top: Path) -> Scan:
+    found = Scan()
+    folders: dict[Path, dict[Path, tuple[str, str, str]]] = defaultdict(dict)
+    for path in files:
+        if path.suffix.lower() in lbptop.VIDEO_SUFFIXES and (name := VIDEO.fullmatch(path.stem)):
+            speaker, view, utterance = map(int, name.groups())
+            if utterance not in UTTERANCES:
+                found.passed_over[path] = "digits or sentences, not phrases"
+            elif view != FRONTAL:
+                found.passed_over[path] = "not the frontal view"
+            else:
+                phrase, repeat = divmod(UTTERANCES.index(utterance), REPEATS)
+                folders[path.parent][path] = f"s{speaker}", PHRASES[phrase], str(repeat)
+    for videos in folders.values():
+        mouth = framing(videos)
+        found.recordings += [Recording(*utterance, path, mouth) for path, utterance in videos.items()]
+    return found
+
+
+LAYOUT = Layout(
+    title="OuluVS2 phrases, frontal view",
+    scan=scan,
+    example="s1_v1_u31.mp4",
+    advice="The University of Oulu hands OuluVS2 out on request; pass its folder as --data-dir.",
+    classes=PHRASES,
+    archive=r"oulu[ _-]?vs[ _-]?2(?!\d)",
+)
