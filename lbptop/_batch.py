@@ -47,7 +47,8 @@ class Settings:
     def read(self, source: Source) -> Pixels:
         mouth = self.mouth
         if mouth == "auto":
-            mouth = "detect" if source_name(source, unnamed="") else "cropped"
+            is_array = not source_name(source, unnamed="")
+            mouth = "cropped" if is_array else "detect"
         return mouth_clip(source, mouth, self.box, self.eyes, self.size, self.deinterlace, self.pattern)
 
     def describe(self, clip: Pixels) -> NDArray[np.float32]:

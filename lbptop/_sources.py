@@ -37,6 +37,8 @@ def source_name(source: Source, unnamed: str = "array") -> str:
 def open_frames(source: Source, pattern: str | None) -> Frames:
     """The frames of any kind of source."""
     if isinstance(source, str | os.PathLike):
+        if not os.fspath(source):
+            raise ClipError("the path is empty")
         path = Path(source)
         if not path.is_dir():
             return lambda: _video(path)
@@ -46,6 +48,10 @@ def open_frames(source: Source, pattern: str | None) -> Frames:
     if paths:
         within_limits(len(paths), 0)
         return lambda: map(_image, paths)
+    if isinstance(source, list | tuple):
+        if not source:
+            raise ClipError("the list of frames is empty")
+        return lambda: (_grey(as_pixels([frame], colour=True)[0]) for frame in source)
     pixels = as_pixels(source, colour=True)  # type: ignore[arg-type]
     return lambda: map(_grey, pixels)
 
@@ -86,7 +92,7 @@ def _has_frame(path: Path, index: int) -> bool:
 
 @contextmanager
 def _capture(path: Path) -> Iterator[cv2.VideoCapture]:
-    # Absolute, or FFmpeg would take a name with a colon for a protocol.
+    # Absolute, or FFmpeg takes a name with a colon for a protocol. Bytes, or one that is not UTF-8 crashes.
     capture = cv2.VideoCapture(os.fsencode(path.absolute()), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
     try:
         yield capture

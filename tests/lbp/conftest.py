@@ -1,0 +1,54 @@
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+
+
+@pytest.fixture
+def noise():
+    """A seeded random clip; few ``levels`` make many ties."""
+
+    def make(shape=(9, 20, 24), seed=0, levels=256):
+        return np.random.default_rng(seed).integers(levels, size=shape, dtype=np.uint8)
+
+    return make
+
+
+@pytest.fixture
+def write_video(tmp_path):
+    """Write grey or RGB frames; the default codec is lossless."""
+
+    def write(name, frames, codec="FFV1"):
+        scratch = tmp_path / f"scratch.{name.rsplit('.')[-1].lower()}"
+        writer = cv2.VideoWriter(str(scratch), cv2.VideoWriter.fourcc(*codec), 25, frames[0].shape[1::-1])
+        assert writer.isOpened()
+        for frame in frames:
+            writer.write(cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR if frame.ndim == 2 else cv2.COLOR_RGB2BGR))
+        writer.release()
+        return scratch.rename(tmp_path / name)
+
+    return write
+
+
+@pytest.fixture
+def write_frames(tmp_path):
+    """Write {file name: frame} into a folder."""
+
+    def write(frames, name="frames"):
+        folder = tmp_path / name
+        folder.mkdir(exist_ok=True)
+        for file, frame in frames.items():
+            (folder / file).write_bytes(cv2.imencode((folder / file).suffix.lower(), frame)[1].tobytes())
+        return folder
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """A face, 240 high and 300 wide, no brighter than 170, with a white dot on the lips at (150, 145).
+
+    The eyes are at (130, 101) and (173, 103).
+    """
+    grey = cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2GRAY)[:240, 73:373]
+    return cv2.circle((grey * (2 / 3)).astype(np.uint8), (150, 145), 3, 255, -1)
