@@ -43,22 +43,27 @@ def folder(text: str) -> Path:
     return Path(text).expanduser()
 
 
-def make_parser(name: str, description: str | None, *, trains: bool = True) -> argparse.ArgumentParser:
-    """The flags that mean the same in every command. One that trains nothing takes only ``--out``."""
+def make_parser(
+    name: str,
+    description: str | None,
+    *,
+    trains: bool = True,
+    data: str = "where the data is; without it, public data is downloaded",
+) -> argparse.ArgumentParser:
+    """The flags that mean the same in every command. One that trains nothing takes them all, and says so."""
     parser = argparse.ArgumentParser(f"python -m reproduction.{name}", description=description)
-    add = parser.add_argument
-    add("--out", type=folder, default="runs", help="for the tables and the finished work (default: runs)")
-    if trains:
-        add("--data-dir", type=folder, help="where the data is; without it, public data is downloaded")
-        add("--budget", choices=BUDGETS, default="standard", help="how much to train (default: standard)")
-        add(
-            "--track", choices=("paper", "improved", "both"), default="paper", help="only paper exists so far"
-        )
-        add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
-        add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
-        add("--jobs", type=whole_number(1, 1024), help="worker processes (default: as the cores allow)")
-        add("--threads", type=whole_number(1, 1024), default=1, help="threads for each worker (default: 1)")
-        add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not in local processes")
+    parser.add_argument(
+        "--out", type=folder, default="runs", help="for the tables and the finished work (default: runs)"
+    )
+    add = parser.add_argument_group("training" if trains else "accepted, with no effect here").add_argument
+    add("--data-dir", type=folder, help=data)
+    add("--budget", choices=BUDGETS, default="standard", help="how much to train (default: standard)")
+    add("--track", choices=("paper", "improved", "both"), default="paper", help="only paper exists so far")
+    add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
+    add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
+    add("--jobs", type=whole_number(1, 1024), help="worker processes (default: as the cores allow)")
+    add("--threads", type=whole_number(1, 1024), default=1, help="threads for each worker (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not in local processes")
     return parser
 
 
@@ -71,10 +76,9 @@ class Invocation:
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
         self.backend: str | None = None
         self.task_seconds = 0.0
-        track = getattr(self.flags, "track", "paper")
-        if track == "improved":
+        if self.flags.track == "improved":
             raise UserError("The improved track does not exist yet. Use --track paper.")
-        if track == "both":
+        if self.flags.track == "both":
             say("The improved track does not exist yet, so only the paper track runs.")
         for path in (self.folder, self.cache):
             require_writable(path)
@@ -123,7 +127,7 @@ class Invocation:
         return {
             "command": self.command(),
             **self.environment,
-            "seeds": [self.flags.seed] if "seed" in self.flags else [],
+            "seeds": [self.flags.seed],
             "backend": self.backend,
             "data_checksums": checksums,
             "time": {

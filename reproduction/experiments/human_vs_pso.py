@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reproduction.datasets.splits import Dataset
-from reproduction.experiments.pso_msda import Swarm, Training, search
+from reproduction.experiments.pso_msda import Swarm, Training, search, train_best
 from reproduction.experiments.tasks import require_trained, train_classifier
 from reproduction.running.runner import Runner, Task
 from reproduction.search.space import Ranges
@@ -63,17 +63,16 @@ def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> list[dic
 
     def one(cell: tuple[str, int]) -> dict[str, Any]:
         column, layers = cell
-        history: list[dict[str, Any]] = []
-        if column == "Human":
-            settings = budget.human.arguments(HUMAN | {"hidden_units": [budget.human_units] * layers})
-        else:
-            stack, history = search(runner, train.X, layers, budget.swarm, seed)
-            settings = budget.tuned.arguments(stack)
         planned = _training_seconds(dataset, budget, column, layers)
-        [result] = runner.run(
-            [Task(train_classifier, data, settings | {"seed": seed, "filters": 64}, planned)]
-        )
-        trained = require_trained(result, f"{column}, {layers} layers")
-        return {"column": column, "layers": layers, "settings": settings, "search": history, **trained}
+        extra = {"seed": seed, "filters": 64}
+        if column == "PSO":
+            history = search(runner, train.X, layers, budget.swarm, seed)
+            outcome = train_best(runner, Task(train_classifier, data, extra, planned), history, budget.tuned)
+        else:
+            settings = budget.human.arguments(HUMAN | {"hidden_units": [budget.human_units] * layers})
+            [result] = runner.run([Task(train_classifier, data, settings | extra, planned)])
+            trained = require_trained(result, f"Human, {layers} layers")
+            outcome = {"settings": settings, "search": [], "rejected": 0, **trained}
+        return {"column": column, "layers": layers, **outcome}
 
     return runner.each(one, CELLS)

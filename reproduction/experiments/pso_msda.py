@@ -1,6 +1,7 @@
 """The method of Sui et al. in the ``paper`` track: Algorithm 1 chooses a stack, which is then fine-tuned."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -74,10 +75,8 @@ class Training:
         return pretraining + finetuning_seconds(widths, rows, self.finetuning_epochs, self.finetuning_batch)
 
 
-def search(
-    runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int
-) -> tuple[dict[str, Any], list[dict[str, Any]]]:
-    """Run Algorithm 1 on unlabelled ``X``. Return the best stack's settings, and every evaluation."""
+def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[dict[str, Any]]:
+    """Run Algorithm 1 on unlabelled ``X``. Return every evaluation: generation, settings and fitness."""
     data = runner.share({"X": X[: swarm.rows]})
     planned = swarm.seconds(X.shape, layers) / (swarm.particles * swarm.generations)
 
@@ -87,13 +86,31 @@ def search(
         return [float(result["fitness"]) for result in runner.run(tasks)]
 
     toolbox = make_toolbox(evaluate, *swarm.ranges.bounds(layers), np.random.default_rng([seed, layers]))
-    best, logbook = algorithm1(toolbox, swarm.particles, swarm.generations)
-    if np.isinf(best.loss.values[0]):
-        raise DivergenceError(f"Every particle of the {layers}-layer search diverged.")
-    history = [
-        {"generation": entry["generation"], "fitness": loss if np.isfinite(loss) else None}
-        | swarm.ranges.settings(position)
+    _, logbook = algorithm1(toolbox, swarm.particles, swarm.generations)
+    return [
+        {
+            "generation": entry["generation"],
+            "settings": swarm.ranges.settings(position),
+            "fitness": loss if np.isfinite(loss) else None,
+        }
         for entry in logbook
         for position, loss in zip(entry["positions"], entry["losses"], strict=True)
     ]
-    return MSDA | swarm.ranges.settings(best.position), history
+
+
+def train_best(
+    runner: Runner, task: Task, history: list[dict[str, Any]], training: Training
+) -> dict[str, Any]:
+    """Run ``task`` with the settings of the swarm's best stack. Return those, and the task's result.
+
+    A stack may survive a particle's short training and diverge in the full one. It then has the worst
+    fitness, like any that diverges, and the next best takes its place. ``rejected`` counts those.
+    """
+    ranked = sorted((entry for entry in history if entry["fitness"] is not None), key=itemgetter("fitness"))
+    for rejected, entry in enumerate(ranked):
+        settings = training.arguments(MSDA | entry["settings"])
+        planned = 0 if rejected else task.planned
+        [result] = runner.run([replace(task, arguments={**task.arguments, **settings}, planned=planned)])
+        if "diverged" not in result:
+            return {"settings": settings, "search": history, "rejected": rejected, **result}
+    raise DivergenceError("Every stack that the swarm tried diverged. Try another --seed.")

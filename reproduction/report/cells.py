@@ -31,6 +31,9 @@ class Cell:
             return self.verdict
         return f"{self.value:.{digits}f} [{self.low:.{digits}f}, {self.high:.{digits}f}]"
 
+    def judgement(self) -> str:
+        return f"{self.verdict} ({self.reason})" if self.reason else self.verdict
+
 
 def proportion(hits: np.ndarray) -> tuple[float, float, float]:
     """The percentage of true values, and its Wilson interval."""

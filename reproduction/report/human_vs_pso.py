@@ -48,10 +48,11 @@ def table(outcomes: Sequence[Outcome], labels: np.ndarray, dataset: str, budget:
             Cell(str(layers), column, "paper", value, low, high, [value], published, verdict, reason)
         )
         grid[layers][place] = f"{value:.2f}"
-        judged = f"{verdict} ({reason})" if reason else verdict
-        beside.append([str(layers), column, f"{published:.2f}", cells[-1].text(), judged, "not run"])
+        beside.append(
+            [str(layers), column, f"{published:.2f}", cells[-1].text(), cells[-1].judgement(), "not run"]
+        )
         models.append(
-            {name: outcome[name] for name in ("column", "layers", "settings", "search")}
+            {name: outcome[name] for name in ("column", "layers", "settings", "search", "rejected")}
             | {name: outcome[name].item() for name in ("validation_error", "best_epoch")}
         )
     header = ["Layers", "Tuned by", "Units", "Noise", "Learning rate", "Validation error"]
@@ -61,6 +62,12 @@ def table(outcomes: Sequence[Outcome], labels: np.ndarray, dataset: str, budget:
         f"The published figures are Sui et al.'s, on MNIST. Intervals are Wilson's, for {len(labels):,} test "
         "images and one seed.",
         markdown_table([header, *map(_settings_row, _in_order(outcomes))]),
+        *(
+            f"The best {model['rejected']} of the {model['layers']}-layer swarm's stacks diverged in full "
+            "training, so the cell is that of the next best."
+            for model in models
+            if model["rejected"]
+        ),
     ]
     return Table(dataset, budget, grid, paragraphs, cells, {"models": models})
 

@@ -122,7 +122,8 @@ def test_neither_import_nor_training_changes_a_global_setting():
     script = """
 import numpy, pytensor
 def settings():
-    return {name: str(getattr(pytensor.config, name)) for name in ("floatX", "mode", "linker", "optimizer", "cxx")}
+    names = "floatX", "mode", "linker", "optimizer", "cxx"
+    return {name: str(getattr(pytensor.config, name)) for name in names}
 before = settings()
 from reproduction import StackedAutoencoder
 import reproduction.table2

@@ -29,7 +29,7 @@ def test_a_trajectory_worked_out_by_hand():
     # t  particle  x     loss   p     g    v before the clamp      v
     # 1  A         9.5   30.25  9.5   9.5  1 + 0 + 0 = 1           1      g is not yet B's better start
     # 1  B         3     1      3     3    5 + 0 + 0 = 5           2      clamped from above
-    # 2  A         10.5  42.25  9.5   3    1 − 0.5 − 7.5 = −7      −2     clamped from below; x is out of range
+    # 2  A         10.5  42.25  9.5   3    1 − 0.5 − 7.5 = −7      −2     clamped from below; x is not
     # 2  B         5     1      3     3    2 − 1 − 2 = −1          −1     a tie replaces no best
     # 3  A         8.5   20.25  8.5   3    −2 + 0 − 5.5 = −7.5     −2
     # 3  B         4     0      4     4    −1 + 0 + 0 = −1         −1
