@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
-import skimage
 from joblib import Parallel, delayed
 
 import lbptop
@@ -108,7 +108,7 @@ def _code_version() -> str:
         Path(mouths.__file__),
         Path(avletters.__file__),
     ]
-    return key_of([sha256(path) for path in sources], cv2.__version__, skimage.__version__)
+    return key_of([sha256(path) for path in sources], cv2.__version__, version("scikit-image"))
 
 
 def _portable(cause: str, clip: Clip, corpus: Corpus) -> str:
