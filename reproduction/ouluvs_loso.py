@@ -38,7 +38,7 @@ def _describe(this: Invocation, corpus: Corpus) -> dict[str, Descriptors]:
 
 
 def read_lips(this: Invocation, corpora: Sequence[Corpus]) -> dict[str, report.Reading]:
-    """Run every fold of every corpus, and write each corpus's files. Bad clips come up before any training."""
+    """Run every fold of every corpus, and write each corpus's files. Bad clips come up first."""
     flags, budget = this.flags, experiment.BUDGETS[this.flags.budget]
     described = [_describe(this, corpus) for corpus in corpora]
     folds = sum(len(set(one["pooled"].speakers)) for one in described)

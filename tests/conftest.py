@@ -1,7 +1,14 @@
 import os
+import threading
+from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
+
+from reproduction.models.backends import resolve_backend
+from reproduction.running.runner import Runner
+from reproduction.running.store import Store
+from reproduction.running.worker import RECEIVED
 
 
 @pytest.fixture(scope="session")
@@ -11,3 +18,37 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set REPRODUCTION_DATA to a folder of real data")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    """Downloads and parsed data stay out of the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REPRODUCTION_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+class InlinePool:
+    """Runs tasks in this process, one at a time, and notes what each was given."""
+
+    size = 1
+
+    def __init__(self):
+        self.calls, self.lock = [], threading.Lock()
+
+    def send(self, key, arrays):
+        RECEIVED[key] = arrays
+        return key
+
+    def submit(self, function, task, data, arguments, *rest):
+        future = Future()
+        with self.lock:
+            self.calls.append((task.__name__, RECEIVED[data], arguments))
+            future.set_result(function(task, data, arguments, *rest))
+        return future
+
+
+@pytest.fixture
+def new_runner(tmp_path_factory):
+    """Makes runners that start no process and share no stored result."""
+    return lambda: Runner(InlinePool(), Store(tmp_path_factory.mktemp("store")), resolve_backend("auto"))

@@ -1,8 +1,9 @@
 """The one training loop. Pre-training, fine-tuning and scoring differ only in their compiled step."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -27,6 +28,9 @@ class Loop:
     gives the random numbers for a DAE. NumPy makes them, so that every backend sees the same noise.
     """
 
+    #: The time that all loops of this process have spent in their epochs.
+    seconds: ClassVar[float] = 0.0
+
     def __init__(
         self,
         program: Program,
@@ -48,6 +52,7 @@ class Loop:
 
     def epoch(self, order: np.ndarray) -> None:
         """Visit each row once, in ``order``. A short last batch is padded with rows that weigh nothing."""
+        started = time.perf_counter()
         shape = (self.block, self.batch_size)
         size = self.block * self.batch_size
         for start in range(0, self.rows, size):
@@ -61,6 +66,7 @@ class Loop:
             if self.draw is not None:
                 feeds["draws"] = self.draw(feeds["x"].shape, dtype=np.float32)
             self.state = self.program.run(self.state, feeds, ceil(len(index) / self.batch_size))
+        Loop.seconds += time.perf_counter() - started
 
     def train_epoch(self, rng: np.random.Generator, what: str, remedy: str) -> None:
         """One shuffled epoch, which raises :class:`DivergenceError` if it ruins the weights."""

@@ -50,6 +50,8 @@ class Runner:
         self.on_done = on_done
         #: The seconds that each task used here took, whenever it ran.
         self.seconds: dict[str, float] = {}
+        #: For the tasks that ran now, the part of that which went into epochs.
+        self.training_seconds: dict[str, float] = {}
         self._arrays: dict[str, Mapping[str, np.ndarray]] = {}
         self._sent: dict[str, Any] = {}
         self._running: dict[str, Future[Result]] = {}
@@ -114,6 +116,7 @@ class Runner:
             outcome.set_exception(error)
             return
         self.seconds[key] = float(result["seconds"])
+        self.training_seconds[key] = float(result["training_seconds"])
         self.on_done(planned, self.seconds[key])
         del self._running[key]
         outcome.set_result(result)

@@ -12,6 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from reproduction.errors import UserError
+from reproduction.models.training import Loop
 from reproduction.running.store import Result, code_version
 
 #: The arrays that a cluster's worker has been sent, by the name of their plug-in.
@@ -53,7 +54,8 @@ def execute(
     else:
         arrays = RECEIVED[data]
     os.environ.setdefault("PJRT_NPROC", str(threads))  # read when JAX first runs
-    started = time.perf_counter()
+    started, trained = time.perf_counter(), Loop.seconds
     with threadpool_limits(threads):
         result = {name: np.asarray(value) for name, value in function(arrays, **arguments).items()}
-    return result | {"seconds": np.asarray(time.perf_counter() - started)}
+    times = {"seconds": time.perf_counter() - started, "training_seconds": Loop.seconds - trained}
+    return result | {name: np.asarray(value) for name, value in times.items()}

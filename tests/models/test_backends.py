@@ -133,3 +133,13 @@ assert settings() == before
 print(before["floatX"])
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "float64"
+
+
+def test_rows_kept_on_the_device_train_the_same_model(monkeypatch):
+    pytest.importorskip("jax")
+    model = FineTunedClassifier(
+        StackedAutoencoder(7, cost="ce", batch_size=10), backend="jax", random_state=0
+    )
+    expected = model.fit(X, Y).predict_proba(X)
+    monkeypatch.setattr(backends, "has_gpu", lambda: True)  # the path that a GPU takes, on JAX's own device
+    np.testing.assert_allclose(model.fit(X, Y).predict_proba(X), expected, atol=1e-6)

@@ -1,0 +1,75 @@
+"""What the measurements share: their sizes, their data, their process and their clock."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reproduction.datasets.mnist import load_digits, load_mnist
+from reproduction.datasets.splits import Dataset
+from reproduction.running.pools import LocalPool
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """``work`` is the multiply-adds of one product over a timed epoch, which sets that epoch's rows."""
+
+    dataset: str = "mnist"
+    layers: tuple[tuple[int, int], ...] = ((784, 1000), (1500, 2500))
+    batches: tuple[int, ...] = (20, 100)
+    work: float = 4e9
+    rounds: int = 3
+    training_steps: int = 500
+    compiled_torch: bool = True
+    scaling_rows: int = 20_000
+    race_rows: int = 10_000
+    race_units: int = 500
+    race_epochs: int = 15
+    search_budget: str = "quick"
+
+
+SIZES = {
+    "smoke": Sizes("digits", ((64, 30),), (20,), 4e5, 1, 20, False, 500, 300, 30, 3, "smoke"),
+    "quick": Sizes(layers=((784, 1000),), work=2e9, compiled_torch=False, race_rows=5000, race_epochs=5),
+    "standard": Sizes(),
+    "large": Sizes(
+        work=4e10, rounds=7, training_steps=5000, race_rows=50_000, race_units=1000, race_epochs=50
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    sizes: Sizes
+    data_dir: Path | None
+    cache: Path
+    backend: str
+    seed: int
+    jobs: int
+
+    def dataset(self) -> Dataset:
+        return load_mnist(self.data_dir) if self.sizes.dataset == "mnist" else load_digits()
+
+    def checksum(self) -> str:
+        return self.dataset().checksum()
+
+    def alone(self, threads: int, function: Callable[..., Any], *arguments: Any) -> Any:
+        """``function(self, *arguments)`` in a new process, in which every library has ``threads`` threads."""
+        with closing(LocalPool(1, threads, self.cache)) as pool:
+            return pool.submit(function, self, *arguments).result()
+
+
+def seconds_side_by_side(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """Each contender's median time. They take turns, so that a slow spell of the machine hits them all."""
+    seconds: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            time.sleep(0.15)  # the idle threads of the one before spin for a while
+            started = time.perf_counter()
+            contender()
+            seconds[name].append(time.perf_counter() - started)
+    return {name: float(np.median(times)) for name, times in seconds.items()}

@@ -1,0 +1,83 @@
+import json
+from importlib.resources import files
+
+import cv2
+import numpy as np
+import pytest
+
+from reproduction import ouluvs_loso, table1, table5
+
+
+def read(path):
+    return json.loads(path.read_bytes())
+
+
+def test_table_1_is_the_printed_one(tmp_path):
+    assert table1.main(["--out", str(tmp_path)]) == 0
+    as_printed = files("paper_tables") / "sui2017/table1.csv"
+    assert (tmp_path / "sui2017/table1.csv").read_bytes() == as_printed.read_bytes()
+
+
+def test_with_no_data_the_default_command_names_the_source_and_the_demo(tmp_path, capsys):
+    assert ouluvs_loso.main(["--out", str(tmp_path)]) == 2
+    message = capsys.readouterr().err
+    assert "University of Oulu" in message
+    assert "--corpus demo" in message
+
+
+def test_table_5_without_ouluvs_shows_no_figure_as_ours(tmp_path):
+    assert table5.main(["--out", str(tmp_path)]) == 0
+    cells = read(tmp_path / "sui2017/table5.json")["cells"]
+    assert [cell["verdict"] for cell in cells] == ["not run", "quoted", "quoted", "not run"]
+    assert [cell["value"] for cell in cells] == [None] * 4
+    assert "67.3" not in (tmp_path / "sui2017/table5.csv").read_text(encoding="utf-8")
+
+
+def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
+    assert ouluvs_loso.main(["--corpus", "demo", "--budget", "smoke", "--out", str(tmp_path)]) == 0
+    document = read(tmp_path / "lipreading/demo.json")
+    assert document["details"]["synthetic"]
+    assert "Synthetic" in (tmp_path / "lipreading/demo.md").read_text(encoding="utf-8")
+    for cell in document["cells"]:
+        confusion = np.array(document["details"]["confusion"][cell["row"]])
+        assert cell["value"] == pytest.approx(100 * confusion.trace() / confusion.sum())
+        assert len(cell["runs"]) == len(document["details"]["speakers"])
+    segmented, pooled, msda = (cell["value"] for cell in document["cells"])
+    assert segmented > 70
+    assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
+
+
+def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    for speaker in ("P001", "P002", "P003"):
+        for name in ("Hello1", "Hello2", "Thank1", "Thank2"):
+            path = tmp_path / "data" / speaker / name / f"{name}.avi"
+            path.parent.mkdir(parents=True)
+            writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 25, (80, 60))
+            for _ in range(8):  # upright stripes for one phrase, and level ones for the other
+                stripes = rng.integers(
+                    256, size=(1, 80, 1) if "Hello" in name else (60, 1, 1), dtype=np.uint8
+                )
+                writer.write(np.ascontiguousarray(np.broadcast_to(stripes, (60, 80, 3))))
+            writer.release()
+    path.write_bytes(b"")
+    flags = [
+        "--data-dir",
+        str(tmp_path / "data"),
+        "--out",
+        str(tmp_path),
+        "--budget",
+        "smoke",
+        "--mouth",
+        "cropped",
+    ]
+
+    assert ouluvs_loso.main(flags) == 2
+    assert "P003/Thank2/Thank2.avi" in capsys.readouterr().err
+    assert not list(tmp_path.glob(".cache/tasks/*"))
+
+    assert ouluvs_loso.main([*flags, "--skip-bad"]) == 0
+    assert list(read(tmp_path / "lipreading/ouluvs.json")["details"]["skipped"]) == ["P003/Thank2/Thank2.avi"]
+    baseline, *_, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
+    assert (baseline["value"], baseline["published"], proposed["published"]) == (100, 62.4, 67.3)
+    assert proposed["verdict"] == "not comparable"

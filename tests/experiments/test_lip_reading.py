@@ -1,0 +1,56 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reproduction.datasets.lips import Descriptors
+from reproduction.errors import UserError
+from reproduction.experiments import lip_reading
+
+SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
+LABELS = np.tile([0, 1, 2], 16)
+FEATURES = (np.random.default_rng(0).random((48, 30)) + np.repeat(np.eye(3), 10, axis=1)[LABELS]).astype("f")
+CLIPS = Descriptors(FEATURES, np.arange(48).astype(str), SPEAKERS, LABELS, {}, "")
+BUDGET = replace(lip_reading.BUDGETS["smoke"], depths=(1, 2), rates=(0.03, 0.3))
+
+
+def run(runner, clips):
+    return lip_reading.run(runner, dict.fromkeys(lip_reading.DESCRIPTORS, clips), BUDGET, 0)
+
+
+def without_times(outcome):
+    return {name: value for name, value in outcome.items() if not name.endswith("seconds")}
+
+
+def test_nothing_is_learned_or_chosen_from_the_held_out_speaker(new_runner):
+    # Spoil the labels of all Bob's clips, and the features of all but his first three. Any use of them in
+    # scaling, search, pre-training or stopping would move a fitness, a choice or those three predictions.
+    bob = np.flatnonzero(SPEAKERS == "bob")
+    features, labels = FEATURES.copy(), LABELS.copy()
+    features[bob[3:]] = 1000 * FEATURES[bob[3:], ::-1]
+    labels[bob] = (labels[bob] + 1) % 3
+    clean, spoiled = (
+        run(new_runner(), CLIPS),
+        run(new_runner(), replace(CLIPS, features=features, labels=labels)),
+    )
+    for method in ("pooled", "segmented", "msda"):
+        first, second = (without_times(folds["bob"][method]) for folds in (clean, spoiled))
+        np.testing.assert_array_equal(first.pop("predictions")[:3], second.pop("predictions")[:3])
+        np.testing.assert_equal(first, second)
+    # Where Bob is a training speaker, the same comparison does notice.
+    assert clean["ann"]["msda"]["search"] != spoiled["ann"]["msda"]["search"]
+    assert clean["bob"]["pooled"]["predictions"].tolist() == LABELS[bob].tolist()
+
+
+def test_the_validation_rows_are_whole_training_speakers():
+    speakers = np.repeat(np.arange(11), 2)
+    arrays = lip_reading._network_arrays(np.eye(22), speakers, speakers, held_out=9)
+    assert sorted(arrays["y"][arrays["validation"]]) == [0, 0, 10, 10]
+    assert 9 not in arrays["y"]
+
+
+def test_speakers_with_no_class_in_common_are_refused_before_training(new_runner):
+    runner = new_runner()
+    with pytest.raises(UserError, match="too few classes in common"):
+        run(runner, replace(CLIPS, labels=np.repeat(np.arange(4), 12)))
+    assert not runner.pool.calls
