@@ -14,16 +14,18 @@ from lbptop._regions import Region, cut
 
 WINDOW = 24  # the side of the smallest face that the cascade sees
 QUARTER_TURNS = (1, 1j, -1j, -1)
+# (extent, scale) of the frame. Large faces come first; the box of a close-up reaches past the frame.
+SEARCHES = ((1.5, 0.5), (1, 1))
 SURROUNDS = (1.45, 1.6, 1.75)
 VIEWS = 2 * len(SURROUNDS)
 
 
 def faces(frame: Pixels, turns: Sequence[complex] = QUARTER_TURNS) -> Iterator[Region]:
     """Faces, large and upright ones first. Each of ``turns`` is a direction for a face's rows."""
-    for shrink, turn in product((2, 1), turns):
+    for (extent, scale), turn in product(SEARCHES, turns):
         height, width = frame.shape[::-1] if turn.imag else frame.shape
-        view = Region(complex(*frame.shape[::-1]) / 2, width * turn)
-        shape = height // shrink, width // shrink
+        view = Region(complex(*frame.shape[::-1]) / 2, extent * width * turn)
+        shape = round(height * extent * scale), round(width * extent * scale)
         if min(shape) <= WINDOW:
             continue
         for box in _boxes(cut(frame, view, shape), WINDOW, min(shape), votes=4):

@@ -38,6 +38,11 @@ def assert_steady_and_central(clip, wander=1.5):
     assert abs(found - np.median(found, axis=0)).max() < wander
 
 
+def likeness(one, other):
+    """The correlation of two crops, allowing for the few pixels by which the cascade's box varies."""
+    return cv2.matchTemplate(one, other[5:-5, 5:-5], cv2.TM_CCOEFF_NORMED).max()
+
+
 def moved(frame, t, turn=1):
     height, width = frame.shape
     matrix = cv2.getRotationMatrix2D(
@@ -64,9 +69,12 @@ def test_the_face_is_found_again_after_a_jump(portrait):
 def test_the_scale_of_the_crop_does_not_depend_on_the_resolution(portrait):
     small = lbptop.read_clip([portrait] * 2)
     large = lbptop.read_clip([cv2.resize(portrait, (720, 576))] * 2)
-    assert abs(dots(small) - dots(large)).max() < 2.5
-    assert np.corrcoef(small.ravel(), large.ravel())[0, 1] > 0.8
+    assert likeness(small[0], large[0]) > 0.9
     assert lbptop.read_clip([portrait], size=(30, 50)).shape == (1, 30, 50)
+
+
+def test_a_close_up_that_fills_the_frame(portrait):
+    assert_steady_and_central(lbptop.read_clip([cv2.resize(portrait[82:164, 108:192], (336, 328))] * 2))
 
 
 def test_faces_in_frames_of_several_sizes(portrait):
@@ -84,9 +92,8 @@ def test_interlacing_leaves_no_comb(portrait):
 @pytest.mark.parametrize("turns", [1, 2, 3])
 def test_a_face_on_its_side_or_head_is_put_upright(portrait, turns):
     upright, turned = (lbptop.read_clip([np.rot90(portrait, k)] * 2) for k in (0, turns))
-    assert abs(dots(upright) - dots(turned)).max() < 2.5
-    likeness = [np.corrcoef(upright.ravel(), view.ravel())[0, 1] for view in (turned, turned[:, ::-1, ::-1])]
-    assert likeness[0] > 0.8 > likeness[1]
+    assert_steady_and_central(turned)
+    assert likeness(turned[0], upright[0]) > 0.9 > likeness(turned[0, ::-1, ::-1], upright[0])
 
 
 def test_a_face_may_be_hidden_briefly_but_not_for_long(portrait):
