@@ -66,12 +66,9 @@ def run(argv: Sequence[str] | None) -> None:
     parts, this.backend = _earlier_parts(path), resolve_backend(flags.backend)
     setup = Setup(SIZES[flags.budget], flags.data_dir, this.cache, this.backend, flags.seed, this.jobs)
     checksums = {} if names == ["lbptop"] else {setup.sizes.dataset: setup.alone(1, Setup.checksum)}
-    say(
-        f"Benchmark on {setup.sizes.dataset}, {flags.budget} budget: {', '.join(names)}. Backend: {this.backend}."
-    )
-    say(
-        f"At the standard budget that takes about {sum(PARTS[name][1] for name in names)} min; --budget quick is shorter."
-    )
+    say(f"Benchmark on {setup.sizes.dataset}, {flags.budget} budget: {', '.join(names)}.")
+    if flags.budget == "standard":
+        say(f"It takes about {sum(PARTS[name][1] for name in names)} min; --budget quick is shorter.")
 
     for name in names:
         say(f"Measuring {name}.")

@@ -31,7 +31,7 @@ class Budget:
     swarm: Swarm
     training: Training
     depths: tuple[int, ...] = (1, 2, 3)
-    rates: tuple[float, ...] = (0.01, 0.03, 0.1)
+    rates: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3)
     penalties: tuple[float, ...] = (0.1, 1.0, 10.0, 100.0)
 
 
@@ -41,8 +41,10 @@ def _training(pretraining_epochs: int, finetuning_epochs: int) -> Training:
 
 BUDGETS = {
     "smoke": Budget(Swarm(2, 2, 1, 40, Ranges(units=(8, 16))), _training(1, 3), (1,), (0.1,), (1.0, 10.0)),
-    "quick": Budget(Swarm(4, 3, 1, 300, Ranges(units=(100, 400))), _training(5, 40), (1, 2), (0.03, 0.1)),
-    "standard": Budget(Swarm(8, 6, 2, 600, Ranges(units=(100, 1500))), _training(20, 100)),
+    "quick": Budget(
+        Swarm(4, 3, 1, 300, Ranges(units=(100, 400))), _training(5, 50), (1, 2), (0.03, 0.1, 0.3)
+    ),
+    "standard": Budget(Swarm(8, 6, 2, 600, Ranges(units=(100, 1500))), _training(20, 120)),
     "large": Budget(Swarm(20, 20, 10), _training(100, 300)),
 }
 
