@@ -47,14 +47,15 @@ class Budget:
     """The repetitions, and the candidates for each hyper-parameter. A tie goes to the earlier candidate.
 
     A row's squared error grows with its length, so τ is a share of the longest row that a layer rebuilds.
+    The fine-tuning rate stops at 1: at 3, a network that is wider, or not pre-trained, often stays at chance.
     """
 
     repetitions: int
     tuning_repetitions: int
     start_units: int = 250
-    finetuning_rate: tuple[float, ...] = (0.03, 0.1, 0.3, 1.0, 3.0)
+    finetuning_rate: tuple[float, ...] = (0.03, 0.1, 0.3, 1.0)
     pretraining_rate: tuple[float, ...] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
-    units: tuple[int, ...] = (50, 125, 250, 500)
+    units: tuple[int, ...] = (50, 125, 250, 400)
     layers: tuple[int, ...] = (2, 3, 4)
     tau_shares: tuple[float, ...] = (1, 1 / 4, 1 / 8, 1 / 16)
     most_epochs: int = 200
@@ -65,7 +66,7 @@ BUDGETS = {
     "smoke": Budget(3, 1, 16, (0.3, 1.0), (0.03,), (16,), (2,), (1, 1 / 4), 5, 300),
     "quick": Budget(5, 1, 125, (0.1, 0.3, 1.0), (0.01, 0.03, 0.1), (125, 250), (2, 3), (1, 1 / 4)),
     "standard": Budget(30, 4),
-    "large": Budget(30, 10, units=(50, 125, 250, 500, 1000, 2000), layers=(2, 3, 4, 5), most_epochs=1000),
+    "large": Budget(30, 10, units=(50, 125, 250, 400, 800, 1600), layers=(2, 3, 4, 5), most_epochs=1000),
 }
 
 

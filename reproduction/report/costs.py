@@ -73,7 +73,7 @@ def table2(outcomes: Outcomes, budget: str, settings: Mapping[str, Any]) -> Tabl
         f"# Table 2: the hyper-parameters chosen, {budget} budget",
         markdown_table(grid),
         "The report prints this table empty. Each value has the lowest validation error, as a mean of "
-        f"{settings['tuning_repetitions']} runs, among its candidates: {candidates}; tau from "
+        f"{settings['tuning_repetitions']} run(s), among its candidates: {candidates}; tau from "
         f"{', '.join(f'{share:g}' for share in settings['tau_shares'])} times the larger of the inputs "
         "and n_h. The JSON file holds every candidate's errors.",
     ]
