@@ -44,7 +44,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Budget:
-    """The repetitions, and the candidates for each hyper-parameter. A tie goes to the earlier candidate.
+    """The repetitions, and the candidates for each hyper-parameter.
 
     A row's squared error grows with its length, so τ is a share of the longest row that a layer rebuilds.
     The fine-tuning rate stops at 1: at 3, a network that is wider, or not pre-trained, often stays at chance.
@@ -136,7 +136,11 @@ class Study:
         )
 
     def rank(self, network: Network, parameter: str, values: Sequence[float]) -> list[Network]:
-        """``network`` with each value that never diverges, by rising mean validation error."""
+        """``network`` with each value that never diverges, by rising mean validation error.
+
+        A tie goes to the present value, and then to the earlier one. Where the error is at its floor, ties
+        would otherwise lead to the slowest rate, whose runs stop early on a plateau.
+        """
         candidates = [replace(network, **{parameter: value}) for value in values]  # type: ignore[arg-type]
         runs = self.runner.each(lambda c: self._train(c, self.tuning_data, self.tuning_seeds), candidates)
         scores = {}
@@ -148,7 +152,7 @@ class Study:
             self.trace.append(asdict(candidate) | step)
         if not scores:
             raise DivergenceError(f"{self.name}, {network.module}: every value of {parameter} diverged.")
-        return sorted(scores, key=scores.__getitem__)
+        return sorted(scores, key=lambda candidate: (scores[candidate], candidate != network))
 
     def tune(self, module: str | None) -> Network:
         """All but τ, in turn, with cross-entropy."""

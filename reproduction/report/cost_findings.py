@@ -52,6 +52,20 @@ def _against(wins: set[tuple[str, ...]], baseline: str) -> str:
     return "; ".join(f"{effect} with {', '.join(costs)}" for effect, costs in effects.items() if costs)
 
 
+def _stragglers(errors: Errors) -> list[str]:
+    counts = {
+        f"{name} {column}": int(np.sum(np.array(runs) > 2 * np.median(runs) + 1))
+        for name, columns in errors.items()
+        for column, runs in columns.items()
+    }
+    listing = ", ".join(f"{cell} ({count})" for cell, count in counts.items() if count)
+    note = (
+        f"Some repetitions are far behind their cell's median, and raise its mean: {listing}. The report's "
+        "patience of five epochs can stop a run on a plateau; the JSON file has each run's best epoch."
+    )
+    return [note] if listing else []
+
+
 def findings(errors: Errors, tests: Sequence[Mapping[str, Any]]) -> list[str]:
     """Paragraphs of Markdown that say only what the tests show."""
     grid = [["data set", "module", "Which cost?", "Pre-training against `none`", "Against the control"]]
@@ -66,6 +80,7 @@ def findings(errors: Errors, tests: Sequence[Mapping[str, Any]]) -> list[str]:
         f"all {len(tests)} comparisons. Any other pair cannot be told apart. The tests cover the choice of "
         "seed, and not that of the test rows or of the tuned settings. The learning rates are tuned for CE "
         "alone, as in the report. `table3.png` shows every repetition.",
+        *_stragglers(errors),
     ]
 
 
@@ -83,5 +98,6 @@ def draw_distributions(errors: Errors, budget: str, path: Path) -> None:
             panel.plot(repetitions, heights, ".", color=colour, alpha=0.6, markersize=4)
         panel.set_yticks(range(1, len(labels) + 1), labels if panel is axes[0, 0] else [""] * len(labels))
         panel.set(title=name, xlabel="test error (%)")
+        panel.locator_params(axis="x", nbins=4)
         panel.invert_yaxis()
     save(figure, path)

@@ -72,8 +72,8 @@ def table2(outcomes: Outcomes, budget: str, settings: Mapping[str, Any]) -> Tabl
     paragraphs = [
         f"# Table 2: the hyper-parameters chosen, {budget} budget",
         markdown_table(grid),
-        "The report prints this table empty. Each value has the lowest validation error, as a mean of "
-        f"{settings['tuning_repetitions']} run(s), among its candidates: {candidates}; tau from "
+        "The report prints this table empty. Each value has the lowest mean validation error "
+        f"(repetitions: {settings['tuning_repetitions']}) among its candidates: {candidates}; tau from "
         f"{', '.join(f'{share:g}' for share in settings['tau_shares'])} times the larger of the inputs "
         "and n_h. The JSON file holds every candidate's errors.",
     ]

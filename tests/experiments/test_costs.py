@@ -59,9 +59,11 @@ class Oracle:
         return {"validation_error": np.abs([*misses, stack["hidden_units"][0] - 50]).sum()}
 
 
-def test_tuning_takes_one_parameter_at_a_time_and_ties_go_to_the_smaller_network():
+def test_tuning_takes_one_parameter_at_a_time_and_a_tie_changes_nothing():
     study = costs.Study(Oracle(), DIGITS, costs.BUDGETS["standard"], 0)
     network = study.tune("AE")
     assert network == costs.Network("AE", layers=2, units=50, pretraining_rate=0.01, finetuning_rate=1.0)
     assert {step["units"] for step in study.trace if step["tuned"].endswith("rate")} == {250}
     assert study.test_exp(network)["network"]["tau"] == 8
+    deep = replace(network, layers=3)
+    assert study.rank(deep, "layers", (2, 3, 4))[0] == deep
