@@ -5,6 +5,7 @@ import io
 import shlex
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import closing, contextmanager
@@ -154,6 +155,8 @@ def guarded(job: Callable[[], None]) -> int:
     resume = "Finished work is kept: the same command goes on from there."
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    # loky replaces a worker whose memory has grown, as it does with wide layers. No task is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     try:
         job()
     except (UserError, OSError) as error:

@@ -20,7 +20,7 @@ from pytensor.link.vm import VMLinker
 
 from reproduction.errors import UserError
 from reproduction.models.graphs import Step
-from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_numpy_products
+from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_products
 from reproduction.models.rows import Rows
 
 BACKENDS = ("c", "numba", "jax")
@@ -142,7 +142,8 @@ def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable)
         if backend == "jax":
             return JaxProgram(step)
         if backend == "numba":
-            return Program(step, get_mode("NUMBA"))
+            import_module("reproduction.models.numba_products").keep_freed_memory()
+            return Program(step, get_mode("NUMBA").excluding("BlasOpt").register((use_products, LATE)))
         mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run").excluding("BlasOpt")
         with _first_compiler(f"{build.__name__}{arguments}"):
-            return Program(step, mode.register((use_numpy_products, LATE)))
+            return Program(step, mode.register((use_products, LATE)))

@@ -68,30 +68,41 @@ def merge_products(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[
     return list(graph.outputs)
 
 
-class NumpyProduct(Op):
-    """A matrix product by NumPy's own BLAS, into the buffer of the call before.
+class Product(Op):
+    """A matrix product that knows which operands are transposed, so that none is copied.
 
-    A PyTensor installed by pip has no BLAS to link its C code to, and NumPy always brings one.
+    In the C backend it runs on NumPy's own BLAS, into the buffer of the call before. A PyTensor installed by
+    pip has no BLAS to link its C code to, and NumPy always brings one.
     """
 
-    __props__ = ()
+    __props__ = ("transposed",)
 
-    def make_node(self, left: Tensor, right: Tensor) -> Apply:
-        return Apply(self, [left, right], [Dot()(left, right).type()])
+    def __init__(self, transposed: tuple[bool, ...]) -> None:
+        self.transposed = transposed
+
+    def _operands(self, matrices: Sequence[Any]) -> list[Any]:
+        return [matrix.T if turn else matrix for matrix, turn in zip(matrices, self.transposed, strict=True)]
+
+    def make_node(self, *matrices: Tensor) -> Apply:
+        return Apply(self, matrices, [Dot()(*self._operands(matrices)).type()])
 
     def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
-        left, right = inputs
+        left, right = self._operands(inputs)
         buffer = output_storage[0][0]
         fits = buffer is not None and buffer.shape == (left.shape[0], right.shape[1])
         output_storage[0][0] = np.matmul(left, right, out=buffer if fits else None)
 
 
 @node_rewriter([Dot])
-def _to_numpy_product(graph: FunctionGraph, node: Apply) -> list[Tensor]:
-    return [NumpyProduct()(*node.inputs)]
+def _to_product(graph: FunctionGraph, node: Apply) -> list[Tensor]:
+    sources = [_transpose_of(matrix) for matrix in node.inputs]
+    matrices = [
+        matrix if source is None else source for matrix, source in zip(node.inputs, sources, strict=True)
+    ]
+    return [Product(tuple(source is not None for source in sources))(*matrices)]
 
 
-use_numpy_products = in2out(_to_numpy_product)
+use_products = in2out(_to_product)
 
 
 @node_rewriter([Sum])
