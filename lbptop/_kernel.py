@@ -23,7 +23,8 @@ def _run(clip: Bytes, t: int, start: int, step: Indices) -> Bytes:
     return frame.reshape(-1)[start + step[1] * clip.shape[2] + step[2] :]
 
 
-@njit(cache=True, nogil=True)
+# These two allocate nothing. Counting references to their many views would cost time.
+@njit(cache=True, nogil=True, _nrt=False)
 def _compare_pixels(out: Bytes, first_bit: int, clip: Bytes, t: int, start: int, steps: Indices) -> None:
     """Set every other bit from ``first_bit``, for four neighbours that each lie on a pixel."""
     centre = clip[t].reshape(-1)[start:]
@@ -45,7 +46,7 @@ def _corner_runs(clip: Bytes, t: int, start: int, steps: Indices) -> Corners:
     )
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, _nrt=False)
 def _compare_blends(out: Bytes, clip: Bytes, t: int, start: int, steps: Indices, weights: Weights) -> None:
     """Set the odd bits, for the four diagonal neighbours. Being mirror images, they share their weights."""
     centre = clip[t].reshape(-1)[start:]
@@ -54,8 +55,18 @@ def _compare_blends(out: Bytes, clip: Bytes, t: int, start: int, steps: Indices,
     c0, c1, c2, c3 = _corner_runs(clip, t, start, steps[5])
     d0, d1, d2, d3 = _corner_runs(clip, t, start, steps[7])
     w0, w1, w2, w3 = weights[0], weights[1], weights[2], weights[3]
-    for i in range(len(out)):
-        # Numba widens to 64 bits; the casts let LLVM stay in 32, with twice the lanes.
+    # Numba widens to 64 bits; the casts let LLVM stay in 32, with twice the lanes. Equal radii save a
+    # quarter of the multiplications.
+    if w1 == w2:
+        for j in range(np.uint64(len(out))):
+            own = int32((w0 + w1 + w2 + w3) * centre[j])
+            a = int32(w0 * a0[j] + w1 * (a1[j] + a2[j]) + w3 * a3[j])
+            b = int32(w0 * b0[j] + w1 * (b1[j] + b2[j]) + w3 * b3[j])
+            c = int32(w0 * c0[j] + w1 * (c1[j] + c2[j]) + w3 * c3[j])
+            d = int32(w0 * d0[j] + w1 * (d1[j] + d2[j]) + w3 * d3[j])
+            out[j] |= (a >= own) << 1 | (b >= own) << 3 | (c >= own) << 5 | (d >= own) << 7
+        return
+    for i in range(np.uint64(len(out))):
         own = int32((w0 + w1 + w2 + w3) * centre[i])
         a = int32(w0 * a0[i] + w1 * a1[i] + w2 * a2[i] + w3 * a3[i])
         b = int32(w0 * b0[i] + w1 * b1[i] + w2 * b2[i] + w3 * b3[i])

@@ -23,7 +23,7 @@ PARTS = {
     "agreement": (agreement.measure, 1),
     "steps": (steps.measure, 10),
     "scaling": (scaling.measure, 1),
-    "overhead": (overhead.measure, 4),
+    "overhead": (overhead.measure, 3),
     "lbptop": (descriptors.measure, 1),
     "race": (race.measure, 3),
 }

@@ -1,5 +1,7 @@
 """LBP-TOP beside scikit-image's LBP run over the three planes, on one core."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,22 +14,28 @@ from reproduction.benchmark.common import Setup, seconds_side_by_side
 SHAPE, RADIUS, REPEATS = (40, 60, 80), 3, 100
 
 
+def _repeat(function: Callable[..., np.ndarray], clip: np.ndarray) -> None:
+    for _ in range(REPEATS):
+        function(clip, RADIUS)
+
+
 def _compare(setup: Setup) -> dict[str, Any]:
     smooth = gaussian_filter(np.random.default_rng(setup.seed).normal(size=SHAPE), 2)
     clip = np.interp(smooth, (smooth.min(), smooth.max()), (0, 255)).astype(np.uint8)
     planes = [plane for axis in range(3) for plane in np.ascontiguousarray(np.moveaxis(clip, axis, 0))]
-    lbptop.describe(clip, RADIUS)  # compiles
-    contenders = {
-        "lbptop": lambda: [lbptop.describe(clip, RADIUS) for _ in range(REPEATS)],
-        "scikit-image": lambda: [local_binary_pattern(plane, 8, RADIUS, "nri_uniform") for plane in planes],
+    ours = {"describe": lbptop.describe, "codes": lbptop.codes}
+    contenders = {name: partial(_repeat, function, clip) for name, function in ours.items()}
+    for contender in contenders.values():
+        contender()  # compiles
+    theirs = {"scikit-image": lambda: [local_binary_pattern(p, 8, RADIUS, "nri_uniform") for p in planes]}
+    seconds = seconds_side_by_side({**contenders, **theirs}, 5 * setup.sizes.rounds)
+    return {
+        "shape": SHAPE,
+        "ms": {name: 1000 * value / (REPEATS if name in ours else 1) for name, value in seconds.items()},
+        "share_coded": lbptop.codes(clip, RADIUS)[0].size / clip.size,
     }
-    seconds = seconds_side_by_side(contenders, 3 * setup.sizes.rounds)
-    # lbptop leaves out the border, so it is credited only with the voxels that it codes.
-    coded = SHAPE[0] * (SHAPE[1] - 2 * RADIUS) * (SHAPE[2] - 2 * RADIUS)
-    voxels = {"lbptop": REPEATS * coded, "scikit-image": clip.size}
-    return {"shape": SHAPE, "voxels_a_second": {name: voxels[name] / seconds[name] for name in seconds}}
 
 
 def measure(setup: Setup) -> dict[str, Any]:
-    """On a synthetic clip. Our time includes the histograms; scikit-image's is for the codes alone."""
+    """Milliseconds for a synthetic clip. ``describe`` also makes the histograms; the other two do not."""
     return setup.alone(1, _compare)

@@ -31,7 +31,7 @@ _NARROW = Ranges(units=(100, 800))
 BUDGETS = {
     "mnist": {
         "smoke": _SMOKE,
-        "quick": Budget(Swarm(6, 4, 1, 2000, _NARROW), Training(3, 8), Training(3, 8)),
+        "quick": Budget(Swarm(8, 5, 1, 3000, _NARROW), Training(3, 8), Training(3, 8)),
         "standard": Budget(Swarm(10, 10, 2, 2500), Training(50, 50), Training(25, 50)),
         "large": Budget(Swarm(20, 20, 10), Training(300, 200), Training(300, 200)),
     },

@@ -50,9 +50,12 @@ def _overhead(part: Part) -> Grid:
 
 
 def _lbptop(part: Part) -> Grid:
-    ours, theirs = part["voxels_a_second"].values()
-    row = [f"{ours / 1e6:.0f}", f"{theirs / 1e6:.2f}", f"{ours / theirs:.0f}×"]
-    return [["lbptop, million voxels/s", "scikit-image", "Ratio"], row]
+    grid = [["Function", "ms a clip", "Times scikit-image", "Not counting the border"]]
+    for name, ms in part["ms"].items():
+        ratio = part["ms"]["scikit-image"] / ms
+        fair = ratio * (1 if name == "scikit-image" else part["share_coded"])
+        grid.append([name, f"{ms:.2f}", f"{ratio:.0f}", f"{fair:.0f}"])
+    return grid
 
 
 def _race(part: Part) -> Grid:
