@@ -25,7 +25,7 @@ PARTS = {
     "scaling": (scaling.measure, 1),
     "overhead": (overhead.measure, 3),
     "lbptop": (descriptors.measure, 1),
-    "race": (race.measure, 3),
+    "race": (race.measure, 6),
 }
 
 

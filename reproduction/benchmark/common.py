@@ -28,16 +28,16 @@ class Sizes:
     scaling_rows: int = 20_000
     race_rows: int = 10_000
     race_units: int = 500
-    race_epochs: int = 15
+    race_epochs: int = 16
     search_budget: str = "quick"
 
 
 SIZES = {
     "smoke": Sizes("digits", ((64, 30),), (20,), 4e5, 1, 20, False, 500, 300, 30, 3, "smoke"),
-    "quick": Sizes(layers=((784, 1000),), work=2e9, compiled_torch=False, race_rows=5000, race_epochs=5),
+    "quick": Sizes(layers=((784, 1000),), work=2e9, compiled_torch=False, race_rows=5000, race_epochs=4),
     "standard": Sizes(),
     "large": Sizes(
-        work=4e10, rounds=7, training_steps=5000, race_rows=50_000, race_units=1000, race_epochs=50
+        work=4e10, rounds=7, training_steps=5000, race_rows=50_000, race_units=1000, race_epochs=64
     ),
 }
 

@@ -1,53 +1,57 @@
 """Sui et al.'s claim that the mSDA trains 10 to 100 times faster than the SDA: the time to an equal error."""
 
 import time
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
 import numpy as np
-from sklearn.linear_model import RidgeClassifier
 
 from reproduction.benchmark.common import Setup
 from reproduction.errors import DivergenceError
+from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step
+from reproduction.models.classifier import FineTunedClassifier
 from reproduction.models.graphs import pretraining_step
 from reproduction.models.objectives import Objective
-from reproduction.models.rows import Rows, sigmoid_layer
-from reproduction.models.training import Loop, initial_weights
+from reproduction.models.rows import Rows
+from reproduction.models.training import Loop
 
-KINDS, NOISES, RATES, BATCH = ("mdae", "dae"), (0.25, 0.5), (0.05, 0.2), 20
+KINDS, NOISES, RATES, BATCH = ("mdae", "dae"), (0.25, 0.5, 0.75), (0.05, 0.2), 20
+FINETUNING: dict[str, Any] = {"learning_rate": 0.3, "epochs": 10, "batch_size": 100}
 #: The goals lie this many points above the lowest error that both kinds reach.
-MARGINS = (1.0, 0.5, 0.0)
+MARGINS = (0.4, 0.2, 0.0)
 
 
-def _curves(setup: Setup) -> list[dict[str, Any]]:
-    """For each kind and setting, the pre-training time and a linear probe's error after each epoch."""
-    dataset, units = setup.dataset(), setup.sizes.race_units
+def _curves(setup: Setup) -> dict[str, Any]:
+    """For each kind and setting, the pre-training time and the fine-tuned error after 1, 2, 4... epochs."""
+    dataset = setup.dataset()
     X, y = dataset.train.take(slice(setup.sizes.race_rows))
+    stack = StackedAutoencoder(setup.sizes.race_units, epochs=0, random_state=setup.seed).fit(X)
+    start = [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
+
+    def error(W: np.ndarray, b: np.ndarray) -> float:
+        stack.weights_, stack.hidden_biases_ = [W], [b]
+        model = FineTunedClassifier(stack, **FINETUNING, backend=setup.backend, random_state=setup.seed)
+        return 100 * min(model.fit(X, y, X_val=dataset.valid.X, y_val=dataset.valid.y).validation_errors_)
+
     curves = []
     for noise, rate, kind in product(NOISES, RATES, KINDS):
-        start, order, draws = np.random.default_rng(setup.seed).spawn(3)
-        loop = Loop(
-            compile_step(setup.backend, pretraining_step, Objective(kind, "ce", "maskout")),
-            [initial_weights(X.shape[1], units, start), np.zeros(units), np.zeros(X.shape[1])],
-            {"x": Rows(X)},
-            {"noise": noise, "rate": rate, "tau": 1, "contraction": 0},
-            BATCH,
-            draws.random if kind == "dae" else None,
-        )
-        seconds, errors = [0.0], []
-        for _ in range(setup.sizes.race_epochs):
-            started = time.perf_counter()
-            try:
+        order, draws = np.random.default_rng(setup.seed).spawn(2)
+        program = compile_step(setup.backend, pretraining_step, Objective(kind, "ce", "maskout"))
+        scalars = {"noise": noise, "rate": rate, "tau": 1, "contraction": 0}
+        loop = Loop(program, start, {"x": Rows(X)}, scalars, BATCH, draws.random if kind == "dae" else None)
+        spent, seconds, errors = 0.0, [], []
+        with suppress(DivergenceError):
+            for epoch in range(1, setup.sizes.race_epochs + 1):
+                started = time.perf_counter()
                 loop.train_epoch(order, kind, "")
-            except DivergenceError:
-                break
-            seconds.append(seconds[-1] + time.perf_counter() - started)
-            W, b = loop.snapshot(2)
-            probe = RidgeClassifier().fit(sigmoid_layer(X, W, b).astype(np.float64), y)
-            errors.append(100 * (1 - probe.score(sigmoid_layer(dataset.valid.X, W, b), dataset.valid.y)))
-        curves.append({"kind": kind, "noise": noise, "rate": rate, "seconds": seconds[1:], "errors": errors})
-    return curves
+                spent += time.perf_counter() - started
+                if epoch.bit_count() == 1:
+                    errors.append(error(*loop.snapshot(2)))
+                    seconds.append(spent)
+        curves.append({"kind": kind, "noise": noise, "rate": rate, "seconds": seconds, "errors": errors})
+    return {"curves": curves, "no_pretraining": error(*start[:2])}
 
 
 def goals(curves: list[dict[str, Any]]) -> list[dict[str, float]]:
@@ -64,10 +68,5 @@ def goals(curves: list[dict[str, Any]]) -> list[dict[str, float]]:
 
 
 def measure(setup: Setup) -> dict[str, Any]:
-    curves = setup.alone(1, _curves)
-    return {
-        "rows": setup.sizes.race_rows,
-        "units": setup.sizes.race_units,
-        "goals": goals(curves),
-        "curves": curves,
-    }
+    measured = setup.alone(1, _curves)
+    return {"goals": goals(measured["curves"]), **measured}

@@ -38,7 +38,11 @@ def train_svm(
 def train_network(
     data: Arrays, stack: Settings, finetuning: Settings, rates: Sequence[float], seed: int, backend: str
 ) -> dict[str, Any]:
-    """Pre-train, let the ``validation`` rows choose the rate and the epochs, and fine-tune on all rows."""
+    """Pre-train, let the ``validation`` rows choose the rate and the epochs, and fine-tune on all rows.
+
+    That last run has nothing to stop it, and can collapse at a high rate. If it fits the training speakers
+    worse than the validated network does, that one is kept.
+    """
     X, y, held = data["X"], data["y"], data["validation"]
     try:
         pretrained = StackedAutoencoder(**stack, backend=backend, random_state=seed).fit(X)
@@ -55,9 +59,11 @@ def train_network(
         )
     except DivergenceError as error:
         return {"diverged": str(error)}
+    kept = max(final, best, key=lambda model: model.score(X, y))
     return {
+        "refitted": kept is final,
         "finetuning_rate": best.learning_rate,
         "best_epoch": best.best_epoch_,
         "validation_error": 100 * min(best.validation_errors_),
-        "predictions": final.predict(data["X_test"]),
+        "predictions": kept.predict(data["X_test"]),
     }

@@ -63,8 +63,8 @@ def table(outcomes: Sequence[Outcome], labels: np.ndarray, dataset: str, budget:
         "images and one seed.",
         markdown_table([header, *map(_settings_row, _in_order(outcomes))]),
         *(
-            f"The best {model['rejected']} of the {model['layers']}-layer swarm's stacks diverged in full "
-            "training, so the cell is that of the next best."
+            f"The {model['layers']}-layer PSO cell is the swarm's choice number {model['rejected'] + 1}: any "
+            "stack with a better fitness diverged in full training."
             for model in models
             if model["rejected"]
         ),

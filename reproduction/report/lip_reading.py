@@ -17,7 +17,7 @@ from reproduction.report.tables import Table, markdown_table, plain, printed
 METHODS = {"segmented": "SVM, 3 segments", "pooled": "SVM, clip mean", "msda": "PSO-mSDA, clip mean"}
 #: The rows of the printed Table 5 that two of the methods reproduce.
 ROWS_OF_TABLE_5 = {"segmented": 1, "msda": 4}
-CHOICES = ("C", "finetuning_rate", "best_epoch", "validation_error")
+CHOICES = ("C", "finetuning_rate", "best_epoch", "refitted", "validation_error")
 
 
 @dataclass(frozen=True)

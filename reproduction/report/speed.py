@@ -59,6 +59,7 @@ def _lbptop(part: Part) -> Grid:
 
 
 def _race(part: Part) -> Grid:
+    control = [f"{part['no_pretraining']:.2f}% (no pre-training)", "0", "0", "-"]
     rows = (
         [
             f"{goal['error']:.2f}%",
@@ -68,7 +69,7 @@ def _race(part: Part) -> Grid:
         ]
         for goal in part["goals"]
     )
-    return [["Validation error", "mDAE, s", "DAE, s", "Speed of the mDAE"], *rows]
+    return [["Validation error", "mDAE, s", "DAE, s", "Speed of the mDAE"], *rows, control]
 
 
 TABLES: dict[str, tuple[str, Callable[[Part], Grid]]] = {
@@ -77,5 +78,5 @@ TABLES: dict[str, tuple[str, Callable[[Part], Grid]]] = {
     "scaling": ("Ten times the rows, from a memory-mapped file", _scaling),
     "overhead": ("Overhead of a search", _overhead),
     "lbptop": ("LBP-TOP on one core, on a synthetic clip", _lbptop),
-    "race": ("Pre-training time until a linear probe reaches an error", _race),
+    "race": ("Pre-training time until the fine-tuned network reaches an error", _race),
 }

@@ -75,6 +75,6 @@ def test_the_race_takes_each_kinds_fastest_setting():
     curves = [
         {"kind": "mdae", "seconds": [2, 4, 6], "errors": [5.5, 5.2, 4.0]},
         {"kind": "dae", "seconds": [1, 2, 3], "errors": [9.0, 6.0, 5.0]},
-        {"kind": "dae", "seconds": [1, 2], "errors": [5.9, 5.8]},
+        {"kind": "dae", "seconds": [1, 2], "errors": [5.3, 5.8]},
     ]
-    assert [tuple(goal.values()) for goal in race.goals(curves)] == [(6, 2, 1), (5.5, 2, 3), (5, 6, 3)]
+    assert [tuple(goal.values()) for goal in race.goals(curves)] == [(5.4, 4, 1), (5.2, 4, 3), (5, 6, 3)]

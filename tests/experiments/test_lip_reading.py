@@ -3,9 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from reproduction import FineTunedClassifier
 from reproduction.datasets.lips import Descriptors
 from reproduction.errors import UserError
-from reproduction.experiments import lip_reading
+from reproduction.experiments import lip_reading, lip_tasks
 
 SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
 LABELS = np.tile([0, 1, 2], 16)
@@ -54,3 +55,20 @@ def test_speakers_with_no_class_in_common_are_refused_before_training(new_runner
     with pytest.raises(UserError, match="too few classes in common"):
         run(runner, replace(CLIPS, labels=np.repeat(np.arange(4), 12)))
     assert not runner.pool.calls
+
+
+def test_a_last_fine_tuning_that_collapses_is_not_kept(monkeypatch):
+    class Collapsing(FineTunedClassifier):
+        def fit(self, X, y, **validation):
+            super().fit(X, y, **validation)
+            if not validation:
+                self.weights_[-1][:] = 0
+            return self
+
+    monkeypatch.setattr(lip_tasks, "FineTunedClassifier", Collapsing)
+    data = {"X": FEATURES / 2, "y": LABELS, "validation": SPEAKERS == "di", "X_test": FEATURES / 2}
+    result = lip_tasks.train_network(
+        data, {"hidden_units": 10, "epochs": 0}, {"epochs": 60}, [0.3], 0, "auto"
+    )
+    assert not result["refitted"]
+    assert np.mean(result["predictions"] == LABELS) > 0.9
