@@ -96,6 +96,7 @@ class Invocation:
             raise UserError('--scheduler needs Dask: pip install ".[cluster]"')
         from reproduction.running.cluster import ClusterPool
 
+        say(f"Waiting for the workers of {self.flags.scheduler}.")
         return ClusterPool(self.flags.scheduler)
 
     @contextmanager

@@ -42,7 +42,7 @@ def read_lips(this: Invocation, corpora: Sequence[Corpus]) -> dict[str, report.R
     flags, budget = this.flags, experiment.BUDGETS[this.flags.budget]
     described = [_describe(this, corpus) for corpus in corpora]
     folds = sum(len(set(one["pooled"].speakers)) for one in described)
-    plan = f"for each of {folds} held-out speakers, two SVMs and a swarm for each depth in {budget.depths}"
+    plan = f"for each of {folds} held-out speakers, two SVMs and swarms up to depth {max(budget.depths)}"
     planned = sum(experiment.planned_seconds(one["pooled"], budget) for one in described)
     with this.runner("Lip reading", plan, planned) as runner:
         outcomes = [experiment.run(runner, one, budget, flags.seed) for one in described]

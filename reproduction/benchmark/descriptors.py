@@ -23,7 +23,7 @@ def _compare(setup: Setup) -> dict[str, Any]:
     smooth = gaussian_filter(np.random.default_rng(setup.seed).normal(size=SHAPE), 2)
     clip = np.interp(smooth, (smooth.min(), smooth.max()), (0, 255)).astype(np.uint8)
     planes = [plane for axis in range(3) for plane in np.ascontiguousarray(np.moveaxis(clip, axis, 0))]
-    ours = {"describe": lbptop.describe, "codes": lbptop.codes}
+    ours: dict[str, Callable[..., np.ndarray]] = {"describe": lbptop.describe, "codes": lbptop.codes}
     contenders = {name: partial(_repeat, function, clip) for name, function in ours.items()}
     for contender in contenders.values():
         contender()  # compiles

@@ -62,6 +62,8 @@ def table(outcomes: Sequence[Outcome], labels: np.ndarray, dataset: str, budget:
         f"The published figures are Sui et al.'s, on MNIST. Intervals are Wilson's, for {len(labels):,} test "
         "images and one seed.",
         markdown_table([header, *map(_settings_row, _in_order(outcomes))]),
+        "In `table2_filters.png` the two Human stacks are alike, since layers are trained one after another. "
+        "A layer that is trained briefly, or with little noise, still looks like its random start.",
         *(
             f"The {model['layers']}-layer PSO cell is the swarm's choice number {model['rejected'] + 1}: any "
             "stack with a better fitness diverged in full training."

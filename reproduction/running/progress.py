@@ -27,7 +27,9 @@ class Progress:
         self.done = self.reused = 0
         self.left_in_plan, self.fresh_planned, self.fresh_spent = planned, 0.0, 0.0
         self.started = self.last_line = time.monotonic()
-        self.bar = tqdm(total=100, bar_format="{desc} |{bar}| {percentage:3.0f}%", disable=None, leave=False)
+        self.bar = tqdm(
+            desc=title, total=100, bar_format="{desc} |{bar}| {percentage:3.0f}%", disable=None, leave=False
+        )
         self.lock, self.closed = threading.Lock(), threading.Event()
         self.ticker = threading.Thread(target=self._tick, daemon=True)
         self.ticker.start()
@@ -51,6 +53,10 @@ class Progress:
         under_way = max(elapsed * self.workers - self.fresh_spent, 0)
         return max(work - under_way, work / 4) / self.workers
 
+    def _cap(self) -> float:
+        """The bar never goes back, so a hopeful estimate may not take it far past the finished work."""
+        return min(100 * (1.25 - self.left_in_plan / (self.planned + 1e-9)), 99)
+
     def _tick(self) -> None:
         while not self.closed.wait(0.5):
             now = time.monotonic()
@@ -58,7 +64,7 @@ class Progress:
             left = self.seconds_left(elapsed)
             text = f"{self.title}: {self.done} tasks done in {duration(elapsed)}, about {duration(left)} left"
             if not self.bar.disable:
-                self.bar.n = 100 * elapsed / (elapsed + left)
+                self.bar.n = max(self.bar.n, min(100 * elapsed / (elapsed + left), self._cap()))
                 self.bar.set_description_str(text)
             elif now - self.last_line >= LINE_INTERVAL:
                 self.last_line = now

@@ -1,0 +1,19 @@
+from contextlib import closing
+
+import pytest
+
+from reproduction.running.progress import Progress, duration
+
+
+def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
+    with closing(Progress("Work", planned=1000, workers=2)) as progress:
+        assert progress.seconds_left(elapsed=0) == pytest.approx(500)
+        progress.advance(100, None)  # a stored result says nothing about the pace
+        progress.advance(450, 950)
+        # (950 + 50) / (450 + 50) times as slow as planned, with 450 s of the plan left for two workers
+        assert progress.seconds_left(elapsed=475) == pytest.approx(450)
+    assert "(1 reused)" in capsys.readouterr().err
+
+
+def test_durations():
+    assert [duration(seconds) for seconds in (0, 45, 600, 9000)] == ["1 s", "45 s", "10 min", "2.5 h"]
