@@ -11,6 +11,7 @@ import numpy as np
 
 from reproduction.datasets.mnist import load_digits, load_mnist
 from reproduction.datasets.splits import Dataset
+from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.running.pools import LocalPool
 
 
@@ -61,6 +62,11 @@ class Setup:
         """``function(self, *arguments)`` in a new process, in which every library has ``threads`` threads."""
         with closing(LocalPool(1, threads, self.cache)) as pool:
             return pool.submit(function, self, *arguments).result()
+
+
+def first_layer(stack: StackedAutoencoder) -> list[np.ndarray]:
+    """W, b and c, as a training loop takes them."""
+    return [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
 
 
 def seconds_side_by_side(contenders: Mapping[str, Callable[[], object]], rounds: int) -> dict[str, float]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reproduction.benchmark.common import Setup
+from reproduction.benchmark.common import Setup, first_layer
 from reproduction.errors import DivergenceError
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step
@@ -28,7 +28,7 @@ def _curves(setup: Setup) -> dict[str, Any]:
     dataset = setup.dataset()
     X, y = dataset.train.take(slice(setup.sizes.race_rows))
     stack = StackedAutoencoder(setup.sizes.race_units, epochs=0, random_state=setup.seed).fit(X)
-    start = [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
+    start = first_layer(stack)
 
     def error(W: np.ndarray, b: np.ndarray) -> float:
         stack.weights_, stack.hidden_biases_ = [W], [b]

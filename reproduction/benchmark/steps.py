@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reproduction.benchmark import peers
-from reproduction.benchmark.common import Setup, seconds_side_by_side
+from reproduction.benchmark.common import Setup, first_layer, seconds_side_by_side
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, installed_backends
 from reproduction.models.graphs import pretraining_step
@@ -25,7 +25,7 @@ def _fit(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -
     """All of ``fit``: its checks, new weights of the shape of ``layer``, and one epoch."""
     settings: dict[str, Any] = {"cost": FORM.cost, "noise": NOISE, "learning_rate": RATE, "batch_size": batch}
     stack = StackedAutoencoder(len(layer[1]), epochs=1, backend=backend, random_state=0, **settings).fit(X)
-    return [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
+    return first_layer(stack)
 
 
 def later_epoch(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -52,7 +52,7 @@ def _layer(setup: Setup, inputs: int, units: int) -> list[dict[str, Any]]:
     if inputs != X.shape[1]:  # the input of a second layer
         X = StackedAutoencoder(inputs, epochs=0, random_state=0).fit_transform(X)
     stack = StackedAutoencoder(units, epochs=0, random_state=0).fit(X[:1])
-    fresh = [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
+    fresh = first_layer(stack)
     trained = later_epoch(setup.backend, 20, np.resize(X, (20 * sizes.training_steps, inputs)), fresh)
     results = []
     for batch in sizes.batches:

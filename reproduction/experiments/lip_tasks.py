@@ -27,11 +27,12 @@ def train_svm(
     X = X - centre
     gram = (X @ X.T).astype(np.float64)
     scale = gram.diagonal().mean() or 1.0  # so that one list of penalties suits any descriptor
+    gram /= scale
     folds = GroupKFold(min(4, len(np.unique(speakers))))
     machines = [OneVsRestClassifier(SVC(C=C, kernel="precomputed")) for C in penalties]
-    scores = [cross_val_score(m, gram / scale, y, groups=speakers, cv=folds).mean() for m in machines]
+    scores = [cross_val_score(m, gram, y, groups=speakers, cv=folds).mean() for m in machines]
     best = int(np.argmax(scores))
-    predictions = machines[best].fit(gram / scale, y).predict((data["X"][test] - centre) @ X.T / scale)
+    predictions = machines[best].fit(gram, y).predict((data["X"][test] - centre) @ X.T / scale)
     return {"C": penalties[best], "validation_error": 100 * (1 - scores[best]), "predictions": predictions}
 
 
