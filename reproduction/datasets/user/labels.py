@@ -1,0 +1,99 @@
+"""Labels and groups as the user's own text, from a column, an array or a file of their own."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from reproduction.datasets.user import limits
+from reproduction.datasets.user.arrays import NUMERIC, Array, open_arrays
+from reproduction.datasets.user.cells import is_missing, is_number
+from reproduction.datasets.user.delimited import SEPARATORS, records, sample
+from reproduction.datasets.user.opening import format_of
+from reproduction.datasets.user.wording import Note, counted, listed, shown
+from reproduction.errors import UserError
+
+
+def texts(where: object, cells: Sequence[str]) -> np.ndarray:
+    """Labels, groups or IDs as an array, without surrounding spaces."""
+    if len(longest := max(cells, key=len, default="")) > limits.MAX_LABEL:
+        raise UserError(
+            f"{where} has a label or ID of more than {limits.MAX_LABEL:,} characters: {shown(longest)}."
+        )
+    return np.array([cell.strip() for cell in cells], str)
+
+
+def spelled(where: object, values: np.ndarray) -> np.ndarray:
+    """An array's values as text: 3.0 is "3", and NaN is empty."""
+    distinct, codes = np.unique(values.ravel(), return_inverse=True)
+    if values.dtype.kind == "f":
+        words = ["" if np.isnan(x) else str(int(x)) if float(x).is_integer() else str(x) for x in distinct]
+    else:
+        words = [x.decode() if isinstance(x, bytes) else str(x) for x in distinct]
+    return texts(where, words)[codes]
+
+
+def is_vector(array: Array, rows: int) -> bool:
+    """Whether the array has one number or one short text for each row."""
+    plain = array.dtype.kind in NUMERIC + "SU" and array.dtype.itemsize <= 4 * limits.MAX_LABEL
+    return plain and array.shape in ((rows,), (rows, 1))
+
+
+def vector(array: Array, rows: int) -> np.ndarray:
+    if not array.dtype.hasobject and not is_vector(array, rows):
+        raise UserError(
+            f"{array.where} has the shape {array.shape} and the type {array.dtype}, but one number or short "
+            f"text is needed for each of the data's {counted(rows, 'row')}."
+        )
+    return spelled(array.where, np.concatenate(list(array.blocks(rows))))
+
+
+def read_labels(path: Path, rows: int, note: Note) -> np.ndarray:
+    """A file with one label for each of ``rows`` rows."""
+    kind = format_of(path)
+    if kind in ("npy", "idx"):
+        with open_arrays(path, kind) as arrays:
+            return vector(arrays[""], rows)
+    if kind != "csv":
+        raise UserError(f"{path} is in {kind.upper()} format. Give labels as IDX, NPY or one column of text.")
+    cells = []
+    for line, row in records(path, sample(path, SEPARATORS)[0]):
+        if any(map(str.strip, row[1:])):
+            raise UserError(f"{path}, line {line} has more than one cell, but a labels file has one a row.")
+        cells.append(row[0].strip())
+        limits.check_training(path, rows=len(cells))
+    first, rest = cells[0], set(cells[1:])
+    word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
+    if first not in rest and (word_above_numbers or (len(cells) == rows + 1 and not is_number(first))):
+        note(f"Read {shown(cells.pop(0))} as the header of {path}.")
+    if len(cells) != rows:
+        raise UserError(
+            f"{path} has {counted(len(cells), 'label')}, but the data has {counted(rows, 'row')}."
+        )
+    return texts(path, cells)
+
+
+def labelled(
+    path: Path, rows: int, y: np.ndarray | None, groups: np.ndarray | None, note: Note
+) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
+    """The numbers of the rows that have a label (all, without labels), with their labels and groups."""
+    kept = np.arange(rows)
+    if y is not None:
+        distinct = np.unique(y).tolist()
+        blanks = [label for label in distinct if is_missing(label)]
+        # Among words, NA or - may well be a class.
+        if len(blanks) == len(distinct) or not all(is_number(x) or is_missing(x) for x in distinct):
+            if classes := [shown(label) for label in blanks if label]:
+                note(f"Kept {listed(classes)} as labels. Empty those cells if they mean 'unknown'.")
+            blanks = [""]
+        kept = np.flatnonzero(~np.isin(y, blanks))
+        if not len(kept):
+            raise UserError(f"Every label for {path} is empty.")
+        if len(kept) < rows:
+            note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
+        y = y[kept]
+    if groups is not None:
+        groups = groups[kept]
+        if (empty := groups == "").any():
+            raise UserError(f"{path}, row {kept[empty.argmax()] + 1} has no group. Fill it in.")
+    return kept, y, groups

@@ -1,0 +1,130 @@
+"""LIBSVM files, for training and later. scikit-learn parses them, some lines at a time."""
+
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reproduction.datasets.user import limits, matching, roles
+from reproduction.datasets.user.labels import labelled, read_labels, texts
+from reproduction.datasets.user.matrices import prune, require_numbers
+from reproduction.datasets.user.opening import check_text_size, lines
+from reproduction.datasets.user.schema import Block, Request, Schema, Training
+from reproduction.datasets.user.wording import Note, shown
+from reproduction.errors import UserError
+
+INDEX_ZERO = re.compile(r"\s0+:")
+
+
+def read_training(path: Path, request: Request) -> Training:
+    from scipy import sparse
+
+    if request.target is not None or request.groups is not None:
+        raise UserError(
+            f"{path} is in LIBSVM format: each line starts with its label, and no column can be the target "
+            "or the groups. Leave that option out."
+        )
+    check_text_size(path, ":")
+    note, parts, words, end = request.note, [], [], 0
+    for chunk in _chunks(path, limits.BLOCK_ROWS):
+        parts.append(part := _parse(path, chunk))
+        words += [line.split(None, 1)[0] for line in chunk.values()]
+        end = max(end, part.shape[1])
+        limits.check_columns(path, end - 1)
+        limits.check_training(path, rows=len(words))
+    for part in parts:
+        part.resize(part.shape[0], end)
+    X = sparse.vstack(parts, format="csr")
+    base = 0 if (X.indices == 0).any() else 1
+    if not base:
+        note("The indices start at 0, so later LIBSVM files are read the same way.")
+    y = read_labels(request.labels, len(words), note) if request.labels else _labels(path, words, note)
+    kept, y, _ = labelled(path, len(words), y, None, note)
+    chosen = matching.requested(path, [""] * (end - base), request)
+    X = X[kept][:, [at + base for at in range(end - base) if at not in chosen]]
+    idle = roles.idle(X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()) if X.shape[1] else {}
+    X, columns = prune(X, idle, chosen, note)
+    return Training(X, y, None, Schema(columns, index_base=base), [])
+
+
+def _labels(path: Path, words: list[str], note: Note) -> np.ndarray | None:
+    """Each label as it is first written, so that 1 and +1 are one class, and without a closing .0."""
+    spellings: dict[float, str] = {}
+    names = {}
+    for word in dict.fromkeys(words):
+        names[word] = spellings.setdefault(float(word), re.sub(r"(?<=\d)\.0*$", "", word))
+    if len(spellings) > 1:
+        return texts(path, [names[word] for word in words])
+    note(f"Every line has the label {shown(words[0])}, so no labels are used.")
+    return None
+
+
+def _chunks(path: Path, most: int) -> Iterator[dict[int, str]]:
+    """The lines that hold data, without comments, by their numbers."""
+    chunk, size = {}, 0
+    for number, line in enumerate(lines(path), 1):
+        if data := line.partition("#")[0].strip():
+            chunk[number] = data
+            size += len(data)
+        if len(chunk) >= most or size >= limits.BLOCK_CHARACTERS:
+            yield chunk
+            chunk, size = {}, 0
+    if chunk:
+        yield chunk
+
+
+def _parse(path: Path, chunk: dict[int, str]) -> Any:
+    """A CSR matrix whose column numbers are the indices as written."""
+    from sklearn.datasets import load_svmlight_file  # Slow to import, and no other format needs it.
+
+    text = "\n".join(chunk.values()).replace("\u00a0", " ")
+    try:
+        X, _ = load_svmlight_file(io.BytesIO(text.encode()), dtype=np.float32, zero_based=True)
+    except (ValueError, OverflowError) as error:
+        items = list(chunk.items())
+        if len(items) > 1:  # Halving finds the first bad line, which scikit-learn does not name.
+            _parse(path, dict(items[: len(items) // 2]))
+            _parse(path, dict(items[len(items) // 2 :]))
+        raise UserError(
+            f"{path}, line {items[0][0]} is not 'label index:value ...' with rising indices: "
+            f"{shown(items[0][1])} ({str(error)[:100]})."
+        ) from None
+    if (bad := ~np.isfinite(X.data)).any():
+        at = bad.argmax()
+        line = list(chunk)[np.searchsorted(X.indptr, at, side="right") - 1]
+        raise UserError(
+            f"{path}, line {line}, index {X.indices[at]}: the value is NaN, infinite, or beyond float32's 3.4e38."
+        )
+    return X
+
+
+def _base(path: Path, schema: Schema, note: Note) -> int:
+    """The first index: as in training, or else 0 only if the file shows it."""
+    if schema.index_base is not None:
+        return schema.index_base
+    zero = any(INDEX_ZERO.search(line) or "indices are zero-based" in line for line in lines(path))
+    note(f"Took index {int(not zero)} in {path} as the first column of the training file's features.")
+    return int(not zero)
+
+
+def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
+    require_numbers(path, schema)
+    base = _base(path, schema, note)
+    features = range(len(schema.columns)) if schema.index_base is not None else matching.without(schema)
+    indices = [index for index, at in enumerate(features, base) if schema.columns[at].width]
+    end, noted = base + len(features), False
+    for chunk in _chunks(path, limits.block_rows(len(indices))):
+        X = _parse(path, chunk)
+        if base and (X.indices == 0).any():
+            raise UserError(f"{path} has the index 0, but the training file's indices start at 1.")
+        if X.shape[1] > end and not noted:
+            beyond = f"{path} has the index {X.shape[1] - 1}, but the training file's end at {end - 1}."
+            if schema.index_base is None:
+                raise UserError(beyond)
+            note(f"{beyond} Higher ones are ignored.")
+            noted = True
+        X.resize(X.shape[0], end)
+        yield Block(X[:, indices].toarray(), {})

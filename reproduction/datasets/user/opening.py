@@ -1,0 +1,95 @@
+"""Opening a file, gzipped or not, and telling its format from its first bytes."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from reproduction.datasets.user import limits
+from reproduction.errors import UserError
+
+IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+FOREIGN = {
+    b"\xd0\xcf\x11\xe0": "an Excel workbook",
+    b"PAR1\x15": "a Parquet file",
+    b"\x89HDF": "an HDF5 file",
+    b"MATLAB 5": "a MATLAB file",
+    b"%PDF-": "a PDF file",
+    b"\x89PNG": "an image",
+    b"\xff\xd8\xff": "an image",
+    **{bytes([0x80, protocol]): "a pickle, which could run code" for protocol in range(2, 6)},
+}
+LIBSVM_LINE = re.compile(
+    rb"^(?:\xef\xbb\xbf)?[ \t]*[-+.,\deE]+(?:[ \t]+(?:qid|\d+):[^\s:,;]+)+\s*(?:#|$)", re.M
+)
+NOT_UTF8 = "is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8')."
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """The file's bytes, unpacked. A failure to read them inside the block becomes a ``UserError``."""
+    try:
+        if not path.is_file():
+            what = "a folder" if path.is_dir() else "a pipe or a device"
+            raise UserError(f"{path} is {what}, not a file." if path.exists() else f"{path} does not exist.")
+        with path.open("rb") as raw:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
+    except UnicodeDecodeError:
+        raise UserError(f"{path} {NOT_UTF8}") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
+        raise UserError(f"{path} is truncated or damaged: {error}.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}.") from None
+
+
+def lines(path: Path) -> Iterator[str]:
+    """The lines of a text file, with their ends."""
+    with opened(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as text:
+        while line := text.readline(limits.MAX_LINE + 1):
+            if "\0" in line:
+                raise UserError(f"{path} {NOT_UTF8}")
+            if len(line) > limits.MAX_LINE:
+                raise UserError(f"{path} has a line of more than {limits.MAX_LINE:,} characters, the limit.")
+            yield line
+
+
+def format_of(path: Path) -> str:
+    """One of npy, npz, idx, libsvm and csv."""
+    with opened(path) as stream:
+        head = stream.read(1 << 16)
+    if not head:
+        raise UserError(f"{path} is empty.")
+    if head.startswith(b"\x93NUMPY"):
+        return "npy"
+    if len(head) > 3 and head[:2] == b"\0\0" and head[2] in IDX_TYPES and head[3]:
+        return "idx"
+    foreign = next((what for magic, what in FOREIGN.items() if head.startswith(magic)), None)
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        if path.suffix.lower() not in (".xlsx", ".xlsm", ".xlsb", ".ods") and b"[Content_Types]" not in head:
+            return "npz"
+        foreign = "an Excel workbook or the like"
+    if foreign or path.suffix.lower() in (".json", ".jsonl", ".xml", ".html", ".arff"):
+        what = foreign or f"in {path.suffix[1:].upper()} format"
+        raise UserError(f"{path} is {what}. Save the data as CSV, NPY or NPZ.")
+    if path.suffix.lower() in (".npy", ".npz"):
+        raise UserError(f"{path} is truncated, or is not a NumPy file.")
+    # The head may end inside a pair. A time of day after a tab looks like a pair too.
+    whole = head if len(head) < 1 << 16 else head.rpartition(b" ")[0]
+    table = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
+    return "libsvm" if not table and LIBSVM_LINE.search(whole) else "csv"
+
+
+def check_text_size(path: Path, marks: str) -> None:
+    """Refuse a training file that is too large, unparsed. Each of its values comes with one of ``marks``."""
+    size = values = 0
+    with opened(path) as stream:
+        limits.check_training(path, size=path.stat().st_size)
+        while size <= limits.MAX_TEXT_BYTES and (piece := stream.read(1 << 22)):
+            size += len(piece)
+            values += sum(piece.count(mark) for mark in marks.encode())
+    limits.check_training(path, values=values, size=size)

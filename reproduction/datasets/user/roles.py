@@ -1,0 +1,66 @@
+"""What a column of a training table is: numbers, categories, IDs, or something to leave out."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from reproduction.datasets.user.cells import is_missing, is_number, quick
+from reproduction.datasets.user.schema import Column
+
+MAX_CATEGORIES = 100
+#: So few distinct values are categories in a table of any length.
+FEW = 10
+#: Fewer rows may count up by chance.
+MIN_COUNT = 5
+
+ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|uuid|guid)|id[\W_].*|index|unnamed: 0(?:\.\d+)?)|.*[a-z]I[dD]")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DATE = re.compile(
+    rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|(?:19|20)\d\d-[01]\d|\d\d?:\d\d(?::\d\d)?"
+    rf"|(?:\d\d?[-. ]+)?{_MONTH}[- ](?:\d\d?, )?\d{{2,4}})(?:[T ,].*)?",
+    re.I,
+)
+#: What may surround a number that must not pass for a category: money, a percentage, an accountant's minus.
+DRESSING = "$€£¥%()'\"= \u00a0\u202f"
+
+IDS = "IDs, which are copied to the output"
+
+
+def classify(name: str, cells: Sequence[str]) -> tuple[Column, str]:
+    """The column's role, and the reason if it is left out. One with stray words still counts as numbers."""
+    if ID_NAME.fullmatch(name):
+        return Column(name, "id"), IDS
+    if quick(cells, ".") is not None or quick(cells, ",") is not None:
+        return Column(name, "number"), ""
+    counts = Counter(filter(None, map(str.strip, cells)))
+    present = {cell: count for cell, count in counts.items() if not is_missing(cell)}
+    total = sum(present.values())
+    words = sum(
+        count for cell, count in present.items() if not is_number(re.sub("^-", "", cell).strip(DRESSING))
+    )
+    # A scale such as 2, 3, 4, 5more: its words are too common to be slips.
+    scale = len(counts) <= FEW and words >= max(FEW, total / 20)
+    if 2 * words <= total and not scale:
+        return Column(name, "number"), ""
+    if 2 * sum(count for cell, count in present.items() if DATE.fullmatch(cell)) > total:
+        return Column(name, "skipped"), "dates or times"
+    if len(counts) == 1 and counts.total() == len(cells):
+        return Column(name, "idle"), "constant"
+    if len(present) == total > len(cells) / 2:
+        if all(len(cell) <= 200 for cell in present) and sum(cell.count(" ") for cell in present) < 3 * total:
+            return Column(name, "id"), IDS
+    elif len(counts) <= max(FEW, min(MAX_CATEGORIES, counts.total() / 2)):
+        return Column(name, "category", tuple(sorted(counts))), ""
+    return Column(name, "skipped"), "free text, or too many distinct values"
+
+
+def is_count(values: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether the values go up by one a row."""
+    return len(values) >= MIN_COUNT and bool((np.diff(values) == np.diff(rows)).all())
+
+
+def idle(low: np.ndarray, high: np.ndarray) -> dict[int, str]:
+    """From each column's extremes, those that tell nothing, with the reason."""
+    return {int(at): "empty" if np.isnan(low[at]) else "constant" for at in np.flatnonzero(~(low < high))}

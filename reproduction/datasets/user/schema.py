@@ -1,0 +1,129 @@
+"""What the readers return, and what a model must remember to read later files the same way."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reproduction.datasets.user.wording import Note, counted, listed, shown
+
+#: "idle" is constant or empty: a feature of the data that the model does not use. "skipped" is no feature.
+ROLES = ("number", "category", "idle", "id", "skipped", "groups", "target")
+
+
+def fold(name: str) -> str:
+    """The form in which names are compared."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+class Column(NamedTuple):
+    """A column of the training file. ``name`` is empty if it had no header, and ``decimal`` if no fractions."""
+
+    name: str
+    role: str
+    categories: tuple[str, ...] = ()
+    decimal: str = ""
+
+    @property
+    def width(self) -> int:
+        return 1 if self.role == "number" else len(self.categories)
+
+
+def title(name: str, position: int) -> str:
+    """How a message calls a column."""
+    return shown(name) if name else str(position + 1)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The training file's columns in order, with its separator if CSV, or its first index if LIBSVM."""
+
+    columns: tuple[Column, ...]
+    target: str | None = None
+    separator: str | None = None
+    index_base: int | None = None
+
+    @property
+    def width(self) -> int:
+        """The number of columns of ``X``."""
+        return sum(column.width for column in self.columns)
+
+    @property
+    def named(self) -> bool:
+        return all(column.name for column in self.columns)
+
+    @property
+    def used(self) -> list[int]:
+        """The positions of the columns that make up ``X``."""
+        return [position for position, column in enumerate(self.columns) if column.width]
+
+    def to_json(self) -> dict[str, Any]:
+        columns = [[name, role, list(categories), mark] for name, role, categories, mark in self.columns]
+        return vars(self) | {"columns": columns}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Schema":
+        match data:
+            case {
+                "columns": list(columns),
+                "target": str() | None as target,
+                "separator": str() | None as separator,
+                "index_base": int(0 | 1) | None as base,
+            }:
+                schema = cls(tuple(map(_column, columns)), target, separator, base)
+                if schema.width:
+                    return schema
+        raise ValueError("the description of the columns is malformed")
+
+
+def _column(data: object) -> Column:
+    match data:
+        case [str(name), str(role), list(categories), "" | "." | "," as mark] if (
+            role in ROLES
+            and bool(categories) == (role == "category")
+            and all(isinstance(category, str) for category in categories)
+        ):
+            return Column(name, role, tuple(categories), str(mark))
+    raise ValueError(f"the description of a column is malformed: {shown(str(data))}")
+
+
+def note_left_out(columns: Sequence[Column], reasons: dict[int, str], note: Note) -> None:
+    """One note for each reason."""
+    titles = defaultdict(list)
+    for position, reason in sorted(reasons.items()):
+        titles[reason].append(title(columns[position].name, position))
+    for reason, names in titles.items():
+        note(f"Left out {counted(len(names), 'column')} ({reason}): {listed(names)}.")
+
+
+@dataclass(frozen=True)
+class Training:
+    """``X`` is float32, dense with NaN for an empty cell or else CSR. ``y`` and ``groups`` hold text."""
+
+    X: Any
+    y: np.ndarray | None
+    groups: np.ndarray | None
+    schema: Schema
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows of a file: dense float32 values, and the ID columns to copy to the output."""
+
+    X: np.ndarray
+    ids: dict[str, np.ndarray]
+
+
+class Request(NamedTuple):
+    """The user's options for a training file, and where to report each decision."""
+
+    target: str | None
+    labels: Path | None
+    groups: str | None
+    ignore: Sequence[str]
+    note: Note

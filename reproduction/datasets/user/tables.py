@@ -1,0 +1,182 @@
+"""CSV files: the cells of a table as a matrix, for training and later."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from reproduction.datasets.user import limits, matching, roles
+from reproduction.datasets.user.cells import JOINT, as_float32, is_number, likely_mark, numbers, proven_mark
+from reproduction.datasets.user.delimited import Layout, chunks, find_layout
+from reproduction.datasets.user.labels import labelled, read_labels, texts
+from reproduction.datasets.user.opening import check_text_size
+from reproduction.datasets.user.schema import (
+    Block,
+    Column,
+    Request,
+    Schema,
+    Training,
+    fold,
+    note_left_out,
+    title,
+)
+from reproduction.datasets.user.wording import Note, counted, listed, shown
+from reproduction.errors import UserError
+
+
+def read_training(path: Path, request: Request) -> Training:
+    note = request.note
+    wishes = [wish for wish in (request.target, request.groups, *request.ignore) if wish]
+    layout = find_layout(path, note, [wish for wish in wishes if not is_number(wish)])
+    chosen = matching.requested(path, layout.names, request)
+    starts, joined = _load(layout)
+    given = {role: texts(path, joined[at].split(JOINT)) for at, role in chosen.items() if role != "skipped"}
+    y = read_labels(request.labels, len(starts), note) if request.labels else given.get("target")
+    kept, y, groups = labelled(path, len(starts), y, given.get("groups"), note)
+
+    def cells_of(at: int) -> list[str]:
+        cells = joined[at].split(JOINT)
+        return cells if len(kept) == len(cells) else [cells[row] for row in kept]
+
+    columns, reasons = [], {at: "as asked" for at, role in chosen.items() if role == "skipped"}
+    for at, name in enumerate(layout.names[: len(joined)]):
+        if at in chosen:
+            columns.append(Column(name, chosen[at]))
+            continue
+        column, reason = roles.classify(name, cells := cells_of(at))
+        columns.append(column._replace(decimal=proven_mark(cells)) if column.role == "number" else column)
+        if reason:
+            reasons[at] = reason
+
+    marks, starts = {column.decimal for column in columns} - {""}, starts[kept]
+    parts: dict[int, np.ndarray] = {}
+    for at, column in enumerate(columns):
+        if column.role != "number":
+            continue
+        cells, place = cells_of(at), layout.place(at, kept, starts)
+        mark = column.decimal or likely_mark(cells, layout.separator, marks)
+        values = numbers(cells, mark, place, ", or leave the column out with --ignore")
+        part = as_float32(values, place)[:, None]
+        if roles.is_count(values, kept):
+            columns[at], reasons[at] = Column(column.name, "id"), roles.IDS
+        elif idle := roles.idle(np.fmin.reduce(part), np.fmax.reduce(part)):
+            columns[at], reasons[at] = Column(column.name, "idle"), idle[0]
+        else:
+            parts[at] = part
+            if "." in joined[at] or "," in joined[at]:
+                columns[at] = column._replace(decimal=mark)
+
+    target = next((column.name or None for column in columns if column.role == "target"), None)
+    schema = Schema(tuple(columns), target, layout.separator)
+    note_left_out(columns, reasons, note)
+    _note_numbers(schema, joined, note)
+    limits.check_columns(path, schema.width)
+    limits.check_training(path, values=len(kept) * schema.width)
+    X, offset = np.empty((len(kept), schema.width), np.float32), 0
+    for at in schema.used:
+        column = columns[at]
+        if column.categories:
+            parts[at], _ = _one_hot(cells_of(at), column.categories)
+            empty = len(kept) - np.count_nonzero(parts[at])
+            note(
+                f"One-hot coded text column {title(column.name, at)}: "
+                f"{listed([shown(category) for category in column.categories])}"
+                + (f", and all zeros for {counted(empty, 'empty cell')}." if empty else ".")
+            )
+        X[:, offset : offset + column.width] = parts.pop(at)
+        offset += column.width
+    return Training(X, y, groups, schema, [])
+
+
+def _load(layout: Layout) -> tuple[np.ndarray, list[str]]:
+    """The line of each row, and each column as one string, which takes no more memory than the file."""
+    check_text_size(layout.path, layout.separator.strip(" ") + "\n")
+    starts: list[int] = []
+    pieces: list[list[str]] = [[] for _ in layout.names]
+    for lines, rows in chunks(layout, limits.BLOCK_ROWS):
+        starts += lines
+        limits.check_training(layout.path, rows=len(starts), values=len(starts) * layout.least)
+        for piece, cells in zip(pieces, zip(*rows, strict=True), strict=True):
+            piece.append(JOINT.join(cells))
+    if not starts:
+        raise _no_rows(layout)
+    joined = [JOINT.join(pieces.pop()) for _ in layout.names][::-1]
+    while len(joined) > layout.least and not joined[-1].strip(JOINT + " "):
+        joined.pop()  # Made by trailing separators.
+    return np.array(starts), joined
+
+
+def _no_rows(layout: Layout) -> UserError:
+    return UserError(f"{layout.path} has a header but no rows of data.")
+
+
+def _note_numbers(schema: Schema, joined: list[str], note: Note) -> None:
+    for what, mark, sign in (
+        ("decimal commas", ",", ","),
+        ("points as thousands separators", ",", "."),
+        ("commas as thousands separators", ".", ","),
+    ):
+        found = [
+            at for at, column in enumerate(schema.columns) if column.decimal == mark and sign in joined[at]
+        ]
+        if found:
+            names = listed([title(schema.columns[at].name, at) for at in found])
+            note(f"Read {what} in {counted(len(found), 'column')}: {names}.")
+
+
+def _one_hot(cells: Sequence[str], categories: Sequence[str]) -> tuple[np.ndarray, list[str]]:
+    """The coded cells, and the values that are no category. Letter case counts only if it tells two apart."""
+    key = fold if len(set(map(fold, categories))) == len(categories) else str.strip
+    known = {key(category): code for code, category in enumerate(categories)}
+    codes = {cell: known.get(key(cell), -1) for cell in dict.fromkeys(cells)}
+    coded = np.array([codes[cell] for cell in cells])[:, None] == np.arange(len(categories))
+    return coded, [cell for cell, code in codes.items() if code < 0 and cell.strip()]
+
+
+def _match(path: Path, schema: Schema, note: Note) -> tuple[Layout, dict[int, int]]:
+    names = [schema.columns[at].name for at in schema.used if schema.named]
+    values = {category for column in schema.columns for category in column.categories}
+    layout = find_layout(path, note, names, values)
+    if schema.named and any(layout.names):
+        return layout, matching.by_name(path, schema, layout.names)
+    found = matching.by_position(path, schema, range(layout.least, len(layout.names) + 1), note)
+    if any(layout.names):
+        note(f"The training file had no column names, so the columns of {path} are taken in order.")
+    return replace(layout, names=layout.names[: len(found)]), found
+
+
+def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
+    layout, found = _match(path, schema, note)
+    used, width, done = schema.used, schema.width, 0
+    proven = {at: "" for at in used if schema.columns[at].role == "number"}
+    noted = set()
+    for starts, rows in chunks(layout, limits.block_rows(width)):
+        table = list(zip(*rows, strict=True))
+        proven = {at: mark or proven_mark(table[found[at]]) for at, mark in proven.items()}
+        marks, parts = set(proven.values()) - {""}, []
+        for at in used:
+            column, cells = schema.columns[at], table[found[at]]
+            place = layout.place(found[at], range(done, done + len(rows)), starts)
+            if column.categories:
+                part, unseen = _one_hot(cells, column.categories)
+                if unseen and at not in noted:
+                    noted.add(at)
+                    note(
+                        f"{place(cells.index(unseen[0]))}: {shown(unseen[0])} was not seen in training. "
+                        "It and any other new value there are coded as all zeros."
+                    )
+            else:
+                before = {column.decimal} - {""} if layout.separator == schema.separator else set()
+                mark = proven[at] or likely_mark(cells, layout.separator, marks | before)
+                part = as_float32(numbers(cells, mark, place), place)
+            parts.append(part)
+        ids = {
+            schema.columns[at].name or f"column {at + 1}": texts(path, table[there])
+            for at, there in found.items()
+            if schema.columns[at].role == "id"
+        }
+        done += len(rows)
+        yield Block(np.column_stack(parts).astype(np.float32, copy=False), ids)
+    if not done:
+        raise _no_rows(layout)
