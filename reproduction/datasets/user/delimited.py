@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from reproduction.datasets.user import limits
 from reproduction.datasets.user.cells import Place, is_missing, is_number
 from reproduction.datasets.user.opening import lines
@@ -18,6 +20,7 @@ from reproduction.errors import UserError
 SEPARATORS = "\t;|,"
 #: Words that make a row a header although its other cells are numbers, such as years or wavelengths.
 HEADINGS = frozenset({"id", "name", "label", "class", "target", "sample"})
+TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum):?\s*", re.I)
 SAMPLE_LINES = 200
 
 Row = list[str]
@@ -25,7 +28,7 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """The data starts after line ``skip``. A row has ``least`` cells or more, and none filled past the names."""
+    """The data starts after line ``skip``. A row has ``least`` cells or more, and none past the names."""
 
     path: Path
     separator: str
@@ -33,7 +36,7 @@ class Layout:
     names: tuple[str, ...]
     least: int
 
-    def place(self, position: int, rows: Sequence[int], starts: Sequence[int]) -> Place:
+    def place(self, position: int, rows: np.ndarray, starts: np.ndarray) -> Place:
         column = title(self.names[position], position)
         return lambda at: f"{self.path}, row {rows[at] + 1} (line {starts[at]}), column {column}"
 
@@ -56,9 +59,12 @@ def records(path: Path, separator: str, skip: int = 0) -> Iterator[tuple[int, Ro
         ) from None
 
 
-def chunks(layout: Layout, most: int) -> Iterator[tuple[list[int], list[Row]]]:
-    """The data, up to ``most`` rows at a time: their lines, and their cells, one for each name."""
-    width, size = len(layout.names), 0
+def chunks(layout: Layout, most: int, values: Collection[str] = ()) -> Iterator[tuple[list[int], list[Row]]]:
+    """The data, up to ``most`` rows at a time: their lines, and their cells, one for each name.
+
+    A last row that alone starts with "Total" is refused, unless that is one of the expected ``values``.
+    """
+    width, size, totals, start = len(layout.names), 0, [], 0
     starts: list[int] = []
     rows: list[Row] = []
     for start, row in records(layout.path, layout.separator, layout.skip):
@@ -70,18 +76,22 @@ def chunks(layout: Layout, most: int) -> Iterator[tuple[list[int], list[Row]]]:
                     f"the row, and put quotes around any cell that holds {layout.separator!r}."
                 )
             row = row[:width] + [""] * (width - len(row))
+        if not totals and TOTAL.fullmatch(row[0]) and row[0].strip() not in values:
+            totals.append(start)
         starts.append(start)
         rows.append(row)
         size += len("".join(row)) + width
         if len(rows) >= most or size >= limits.BLOCK_CHARACTERS:
             yield starts, rows
             starts, rows, size = [], [], 0
+    if start in totals:
+        raise UserError(f"{layout.path}, line {start} looks like a row of totals, not data. Remove it.")
     if rows:
         yield starts, rows
 
 
 def find_layout(path: Path, note: Note, names: Collection[str], values: Collection[str] = ()) -> Layout:
-    """The layout, from the first lines. A header is expected to hold ``names``, and data to hold ``values``."""
+    """The layout, from the first lines. ``names`` are expected in a header, and ``values`` in the data."""
     separator, ends, rows = sample(path, SEPARATORS + " ")
     length, extent = _shape(rows)
     limits.check_columns(path, extent)
@@ -187,7 +197,7 @@ def _header(
             return at
     full = next((at for at, row in enumerate(rows) if _extent(row) == extent), 0)
     # A header above the first full row has too few names, or none for the last column.
-    shorter = (at for at in reversed(range(full)) if 2 * _extent(rows[at]) > extent)
+    shorter = (at for at in reversed(range(full)) if 2 * _extent(rows[at]) >= extent)
     return next((at for at in (full, *shorter) if is_header(at)), None)
 
 

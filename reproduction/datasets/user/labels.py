@@ -1,5 +1,6 @@
 """Labels and groups as the user's own text, from a column, an array or a file of their own."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from reproduction.datasets.user.arrays import NUMERIC, Array, open_arrays
 from reproduction.datasets.user.cells import is_missing, is_number
 from reproduction.datasets.user.delimited import SEPARATORS, records, sample
 from reproduction.datasets.user.opening import format_of
+from reproduction.datasets.user.schema import fold
 from reproduction.datasets.user.wording import Note, counted, listed, shown
 from reproduction.errors import UserError
 
@@ -92,6 +94,9 @@ def labelled(
         if len(kept) < rows:
             note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
         y = y[kept]
+        folded = Counter(map(fold, distinct))
+        if alike := [shown(label) for label in distinct if folded[fold(label)] > 1]:
+            note(f"Labels that differ only in letter case or spacing are separate classes: {listed(alike)}.")
     if groups is not None:
         groups = groups[kept]
         if (empty := groups == "").any():

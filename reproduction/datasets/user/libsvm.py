@@ -96,7 +96,7 @@ def _parse(path: Path, chunk: dict[int, str]) -> Any:
         at = bad.argmax()
         line = list(chunk)[np.searchsorted(X.indptr, at, side="right") - 1]
         raise UserError(
-            f"{path}, line {line}, index {X.indices[at]}: the value is NaN, infinite, or beyond float32's 3.4e38."
+            f"{path}, line {line}, index {X.indices[at]}: the value is NaN, infinite, or beyond float32."
         )
     return X
 

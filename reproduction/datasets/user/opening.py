@@ -81,7 +81,7 @@ def format_of(path: Path) -> str:
     # The head may end inside a pair. A time of day after a tab looks like a pair too.
     whole = head if len(head) < 1 << 16 else head.rpartition(b" ")[0]
     table = {".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes}
-    return "libsvm" if not table and LIBSVM_LINE.search(whole) else "csv"
+    return "libsvm" if not table and LIBSVM_LINE.search(whole.replace(b"\r", b"\n")) else "csv"
 
 
 def check_text_size(path: Path, marks: str) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reproduction.datasets.user.cells import is_missing, is_number, quick
-from reproduction.datasets.user.schema import Column
+from reproduction.datasets.user.schema import Column, fold
 
 MAX_CATEGORIES = 100
 #: So few distinct values are categories in a table of any length.
@@ -52,8 +52,14 @@ def classify(name: str, cells: Sequence[str]) -> tuple[Column, str]:
         if all(len(cell) <= 200 for cell in present) and sum(cell.count(" ") for cell in present) < 3 * total:
             return Column(name, "id"), IDS
     elif len(counts) <= max(FEW, min(MAX_CATEGORIES, counts.total() / 2)):
-        return Column(name, "category", tuple(sorted(counts))), ""
+        return Column(name, "category", _categories(counts)), ""
     return Column(name, "skipped"), "free text, or too many distinct values"
+
+
+def _categories(counts: Counter[str]) -> tuple[str, ...]:
+    """The commonest spelling of each value. Letter case tells only short codes apart, such as Aa and AA."""
+    spellings = {fold(cell) if len(cell) > 2 else cell: cell for cell, _ in reversed(counts.most_common())}
+    return tuple(sorted(spellings.values(), key=lambda cell: (fold(cell), cell)))
 
 
 def is_count(values: np.ndarray, rows: np.ndarray) -> bool:

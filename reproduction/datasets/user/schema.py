@@ -21,7 +21,7 @@ def fold(name: str) -> str:
 
 
 class Column(NamedTuple):
-    """A column of the training file. ``name`` is empty if it had no header, and ``decimal`` if no fractions."""
+    """A column of the training file. ``name`` is empty without a header, ``decimal`` without fractions."""
 
     name: str
     role: str
@@ -55,6 +55,10 @@ class Schema:
     @property
     def named(self) -> bool:
         return all(column.name for column in self.columns)
+
+    @property
+    def categories(self) -> set[str]:
+        return {category for column in self.columns for category in column.categories}
 
     @property
     def used(self) -> list[int]:

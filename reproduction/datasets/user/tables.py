@@ -37,7 +37,7 @@ def read_training(path: Path, request: Request) -> Training:
 
     def cells_of(at: int) -> list[str]:
         cells = joined[at].split(JOINT)
-        return cells if len(kept) == len(cells) else [cells[row] for row in kept]
+        return cells if len(kept) == len(cells) else [cells[row] for row in kept.tolist()]
 
     columns, reasons = [], {at: "as asked" for at, role in chosen.items() if role == "skipped"}
     for at, name in enumerate(layout.names[: len(joined)]):
@@ -78,7 +78,7 @@ def read_training(path: Path, request: Request) -> Training:
         column = columns[at]
         if column.categories:
             parts[at], _ = _one_hot(cells_of(at), column.categories)
-            empty = len(kept) - np.count_nonzero(parts[at])
+            empty = len(kept) - int(parts[at].sum())
             note(
                 f"One-hot coded text column {title(column.name, at)}: "
                 f"{listed([shown(category) for category in column.categories])}"
@@ -126,18 +126,17 @@ def _note_numbers(schema: Schema, joined: list[str], note: Note) -> None:
 
 
 def _one_hot(cells: Sequence[str], categories: Sequence[str]) -> tuple[np.ndarray, list[str]]:
-    """The coded cells, and the values that are no category. Letter case counts only if it tells two apart."""
-    key = fold if len(set(map(fold, categories))) == len(categories) else str.strip
-    known = {key(category): code for code, category in enumerate(categories)}
-    codes = {cell: known.get(key(cell), -1) for cell in dict.fromkeys(cells)}
+    """The coded cells, and the values that are no category."""
+    exact = {category: code for code, category in enumerate(categories)}
+    folded = {fold(category): code for category, code in exact.items()}
+    codes = {cell: exact.get(cell.strip(), folded.get(fold(cell), -1)) for cell in dict.fromkeys(cells)}
     coded = np.array([codes[cell] for cell in cells])[:, None] == np.arange(len(categories))
     return coded, [cell for cell, code in codes.items() if code < 0 and cell.strip()]
 
 
 def _match(path: Path, schema: Schema, note: Note) -> tuple[Layout, dict[int, int]]:
     names = [schema.columns[at].name for at in schema.used if schema.named]
-    values = {category for column in schema.columns for category in column.categories}
-    layout = find_layout(path, note, names, values)
+    layout = find_layout(path, note, names, schema.categories)
     if schema.named and any(layout.names):
         return layout, matching.by_name(path, schema, layout.names)
     found = matching.by_position(path, schema, range(layout.least, len(layout.names) + 1), note)
@@ -151,13 +150,14 @@ def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
     used, width, done = schema.used, schema.width, 0
     proven = {at: "" for at in used if schema.columns[at].role == "number"}
     noted = set()
-    for starts, rows in chunks(layout, limits.block_rows(width)):
+    for starts, rows in chunks(layout, limits.block_rows(width), schema.categories):
         table = list(zip(*rows, strict=True))
+        numbered, lines = done + np.arange(len(rows)), np.array(starts)
         proven = {at: mark or proven_mark(table[found[at]]) for at, mark in proven.items()}
         marks, parts = set(proven.values()) - {""}, []
         for at in used:
             column, cells = schema.columns[at], table[found[at]]
-            place = layout.place(found[at], range(done, done + len(rows)), starts)
+            place = layout.place(found[at], numbered, lines)
             if column.categories:
                 part, unseen = _one_hot(cells, column.categories)
                 if unseen and at not in noted:
@@ -167,8 +167,15 @@ def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
                         "It and any other new value there are coded as all zeros."
                     )
             else:
-                before = {column.decimal} - {""} if layout.separator == schema.separator else set()
-                mark = proven[at] or likely_mark(cells, layout.separator, marks | before)
+                mark = proven[at]
+                if not mark and (fraction := next((c for c in cells if "." in c or "," in c), None)):
+                    # The training file's mark may explain a fraction, but never makes thousands of one.
+                    same = layout.separator == schema.separator and column.decimal in fraction
+                    before = {column.decimal} - {""} if same else set()
+                    mark = likely_mark(cells, layout.separator, marks | before)
+                    if mark and mark not in fraction and at not in noted:
+                        noted.add(at)
+                        note(f"{place(cells.index(fraction))}: read {shown(fraction)} as a whole number.")
                 part = as_float32(numbers(cells, mark, place), place)
             parts.append(part)
         ids = {
