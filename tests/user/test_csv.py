@@ -51,8 +51,8 @@ def test_every_way_of_saving_reads_as_the_clean_file(form, write, streamed, sche
 
 def test_each_decision_is_noted(write):
     rows = "".join(
-        f'{n};{n + 11};k{n};2024-01-0{n + 1};"said {n} on\nthe two lines";5;;{n * n},5;{n % 2 * "x"};s{n % 2};'
-        f"{n};{label}\n"
+        f'{n};{n + 11};k{n};2024-01-0{n + 1};"said {n} on\nthe two lines";5;;{n * n},5;{n % 2 * "x"};'
+        f"s{n % 2};{n};{label}\n"
         for n, label in enumerate(["p", "q", "", "p", "q", "NA"])
     )
     header = "Survey\n;count;code;day;remark;five;void;area;flag;site;junk;label\n"

@@ -60,9 +60,9 @@ def quick(cells: Sequence[str], mark: str) -> np.ndarray | None:
     if mark == ",":
         cells = text.replace(",", ".").split(JOINT)
     with suppress(ValueError):
-        return np.array(cells, np.float64)
+        return np.fromiter(map(float, cells), np.float64)
     with suppress(ValueError):
-        return np.array([_AS_NAN.get(cell, cell) for cell in cells], np.float64)
+        return np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), np.float64)
     return None
 
 

@@ -64,7 +64,7 @@ def chunks(layout: Layout, most: int, values: Collection[str] = ()) -> Iterator[
 
     A last row that alone starts with "Total" is refused, unless that is one of the expected ``values``.
     """
-    width, size, totals, start = len(layout.names), 0, [], 0
+    width, size, start, first_total = len(layout.names), 0, 0, 0
     starts: list[int] = []
     rows: list[Row] = []
     for start, row in records(layout.path, layout.separator, layout.skip):
@@ -76,15 +76,15 @@ def chunks(layout: Layout, most: int, values: Collection[str] = ()) -> Iterator[
                     f"the row, and put quotes around any cell that holds {layout.separator!r}."
                 )
             row = row[:width] + [""] * (width - len(row))
-        if not totals and TOTAL.fullmatch(row[0]) and row[0].strip() not in values:
-            totals.append(start)
+        if not first_total and TOTAL.fullmatch(row[0]) and row[0].strip() not in values:
+            first_total = start
         starts.append(start)
         rows.append(row)
         size += len("".join(row)) + width
         if len(rows) >= most or size >= limits.BLOCK_CHARACTERS:
             yield starts, rows
             starts, rows, size = [], [], 0
-    if start in totals:
+    if 0 < first_total == start:
         raise UserError(f"{layout.path}, line {start} looks like a row of totals, not data. Remove it.")
     if rows:
         yield starts, rows

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reproduction.datasets.user.cells import is_missing, is_number, quick
+from reproduction.datasets.user.cells import is_missing, is_number
 from reproduction.datasets.user.schema import Column, fold
 
 MAX_CATEGORIES = 100
@@ -28,11 +28,15 @@ DRESSING = "$€£¥%()'\"= \u00a0\u202f"
 IDS = "IDs, which are copied to the output"
 
 
-def classify(name: str, cells: Sequence[str]) -> tuple[Column, str]:
-    """The column's role, and the reason if it is left out. One with stray words still counts as numbers."""
+def classify(name: str, cells: Sequence[str], *, plain: bool) -> tuple[Column, str]:
+    """The column's role, and the reason if it is left out.
+
+    ``plain`` says that it is known to hold only numbers. One with stray words counts as numbers too, so that
+    reading it fails at the first.
+    """
     if ID_NAME.fullmatch(name):
         return Column(name, "id"), IDS
-    if quick(cells, ".") is not None or quick(cells, ",") is not None:
+    if plain:
         return Column(name, "number"), ""
     counts = Counter(filter(None, map(str.strip, cells)))
     present = {cell: count for cell, count in counts.items() if not is_missing(cell)}

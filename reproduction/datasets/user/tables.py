@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from reproduction.datasets.user import limits, matching, roles
-from reproduction.datasets.user.cells import JOINT, as_float32, is_number, likely_mark, numbers, proven_mark
+from reproduction.datasets.user.cells import (
+    JOINT,
+    as_float32,
+    is_number,
+    likely_mark,
+    numbers,
+    proven_mark,
+    quick,
+)
 from reproduction.datasets.user.delimited import Layout, chunks, find_layout
 from reproduction.datasets.user.labels import labelled, read_labels, texts
 from reproduction.datasets.user.opening import check_text_size
@@ -35,41 +43,9 @@ def read_training(path: Path, request: Request) -> Training:
     y = read_labels(request.labels, len(starts), note) if request.labels else given.get("target")
     kept, y, groups = labelled(path, len(starts), y, given.get("groups"), note)
 
-    def cells_of(at: int) -> list[str]:
-        cells = joined[at].split(JOINT)
-        return cells if len(kept) == len(cells) else [cells[row] for row in kept.tolist()]
-
-    columns, reasons = [], {at: "as asked" for at, role in chosen.items() if role == "skipped"}
-    for at, name in enumerate(layout.names[: len(joined)]):
-        if at in chosen:
-            columns.append(Column(name, chosen[at]))
-            continue
-        column, reason = roles.classify(name, cells := cells_of(at))
-        columns.append(column._replace(decimal=proven_mark(cells)) if column.role == "number" else column)
-        if reason:
-            reasons[at] = reason
-
-    marks, starts = {column.decimal for column in columns} - {""}, starts[kept]
-    parts: dict[int, np.ndarray] = {}
-    for at, column in enumerate(columns):
-        if column.role != "number":
-            continue
-        cells, place = cells_of(at), layout.place(at, kept, starts)
-        mark = column.decimal or likely_mark(cells, layout.separator, marks)
-        values = numbers(cells, mark, place, ", or leave the column out with --ignore")
-        part = as_float32(values, place)[:, None]
-        if roles.is_count(values, kept):
-            columns[at], reasons[at] = Column(column.name, "id"), roles.IDS
-        elif idle := roles.idle(np.fmin.reduce(part), np.fmax.reduce(part)):
-            columns[at], reasons[at] = Column(column.name, "idle"), idle[0]
-        else:
-            parts[at] = part
-            if "." in joined[at] or "," in joined[at]:
-                columns[at] = column._replace(decimal=mark)
-
+    columns, parts = _columns(layout, joined, chosen, kept, starts[kept], note)
     target = next((column.name or None for column in columns if column.role == "target"), None)
     schema = Schema(tuple(columns), target, layout.separator)
-    note_left_out(columns, reasons, note)
     _note_numbers(schema, joined, note)
     limits.check_columns(path, schema.width)
     limits.check_training(path, values=len(kept) * schema.width)
@@ -77,7 +53,7 @@ def read_training(path: Path, request: Request) -> Training:
     for at in schema.used:
         column = columns[at]
         if column.categories:
-            parts[at], _ = _one_hot(cells_of(at), column.categories)
+            parts[at], _ = _one_hot(_cells(joined[at], kept), column.categories)
             empty = len(kept) - int(parts[at].sum())
             note(
                 f"One-hot coded text column {title(column.name, at)}: "
@@ -87,6 +63,58 @@ def read_training(path: Path, request: Request) -> Training:
         X[:, offset : offset + column.width] = parts.pop(at)
         offset += column.width
     return Training(X, y, groups, schema, [])
+
+
+def _cells(text: str, kept: np.ndarray) -> list[str]:
+    cells = text.split(JOINT)
+    return cells if len(kept) == len(cells) else [cells[row] for row in kept.tolist()]
+
+
+def _columns(
+    layout: Layout,
+    joined: list[str],
+    chosen: dict[int, str],
+    kept: np.ndarray,
+    starts: np.ndarray,
+    note: Note,
+) -> tuple[list[Column], dict[int, np.ndarray]]:
+    """What each column is, and the values of those that are numbers."""
+    columns = [Column(name, chosen.get(at, "number")) for at, name in enumerate(layout.names[: len(joined)])]
+    reasons = {at: "as asked" for at, role in chosen.items() if role == "skipped"}
+    parts: dict[int, np.ndarray] = {}
+
+    def convert(at: int, cells: list[str], mark: str, values: np.ndarray | None = None) -> None:
+        name, place = layout.names[at], layout.place(at, kept, starts)
+        if values is None:
+            values = numbers(cells, mark, place, ", or leave the column out with --ignore")
+        part = as_float32(values, place)[:, None]
+        if roles.is_count(values, kept):
+            columns[at], reasons[at] = Column(name, "id"), roles.IDS
+        elif idle := roles.idle(np.fmin.reduce(part), np.fmax.reduce(part)):
+            columns[at], reasons[at] = Column(name, "idle"), idle[0]
+        else:
+            columns[at], parts[at] = Column(name, "number", decimal=mark), part
+
+    marks, doubtful = set(), []
+    for at, text in enumerate(joined):
+        if at in chosen:
+            continue
+        mark = proven_mark(cells := _cells(text, kept))
+        values = quick(cells, mark or ".")
+        columns[at], reason = roles.classify(layout.names[at], cells, plain=values is not None)
+        if reason:
+            reasons[at] = reason
+        elif columns[at].role == "number":
+            marks.add(mark)
+            if mark or not ("." in text or "," in text):
+                convert(at, cells, mark, values)
+            else:
+                doubtful.append(at)
+    for at in doubtful:
+        cells = _cells(joined[at], kept)
+        convert(at, cells, likely_mark(cells, layout.separator, marks - {""}))
+    note_left_out(columns, reasons, note)
+    return columns, parts
 
 
 def _load(layout: Layout) -> tuple[np.ndarray, list[str]]:
@@ -135,7 +163,7 @@ def _one_hot(cells: Sequence[str], categories: Sequence[str]) -> tuple[np.ndarra
 
 
 def _match(path: Path, schema: Schema, note: Note) -> tuple[Layout, dict[int, int]]:
-    names = [schema.columns[at].name for at in schema.used if schema.named]
+    names = [schema.columns[at].name for at in schema.used] if schema.named else []
     layout = find_layout(path, note, names, schema.categories)
     if schema.named and any(layout.names):
         return layout, matching.by_name(path, schema, layout.names)
