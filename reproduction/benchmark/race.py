@@ -40,7 +40,8 @@ def _curves(setup: Setup) -> dict[str, Any]:
         order, draws = np.random.default_rng(setup.seed).spawn(2)
         program = compile_step(setup.backend, pretraining_step, Objective(kind, "ce", "maskout"))
         scalars = {"noise": noise, "rate": rate, "tau": 1, "contraction": 0}
-        loop = Loop(program, start, {"x": Rows(X)}, scalars, BATCH, draws.random if kind == "dae" else None)
+        random = {"draws": (draws.random, X.shape[1])} if kind == "dae" else None
+        loop = Loop(program, start, {"x": Rows(X)}, scalars, BATCH, random)
         spent, seconds, errors = 0.0, [], []
         with suppress(DivergenceError):
             for epoch in range(1, setup.sizes.race_epochs + 1):

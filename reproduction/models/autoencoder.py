@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reproduction.errors import DivergenceError, UserError
+from reproduction.models import adam
 from reproduction.models.backends import compile_step, resolve_backend
 from reproduction.models.graphs import Step, pretraining_step, scoring_step
 from reproduction.models.objectives import Objective
@@ -25,8 +28,13 @@ from reproduction.models.settings import (
 from reproduction.models.training import Loop, initial_weights
 
 
+def _at_rest(centre: np.ndarray, form: Objective) -> np.ndarray:
+    """The visible bias with which codes of ½ decode to the mean input."""
+    return centre if form.decoder == "linear" else logit(np.clip(centre, 0.001, 0.999))
+
+
 class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Sigmoid auto-encoders with tied weights, trained one layer after another by plain SGD.
+    """Sigmoid auto-encoders with tied weights, trained one layer after another.
 
     Parameters
     ----------
@@ -52,6 +60,11 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         For layers whose cost is "sse" or "exp". "linear" suits inputs outside [0, 1].
     curvature : {"gauss-newton", "printed"}
         For "mdae" with "sse" or "exp". "printed" pairs Eq. 14's penalty with a sigmoid decoder.
+    optimizer : {"sgd", "adam"}
+        "sgd" is the papers' plain descent. "adam" has a cosine decay and centred inputs; it needs fewer
+        epochs, and a ``learning_rate`` near 0.003.
+    warm_start : bool
+        Let ``fit`` go on from the fitted weights.
     backend : {"auto", "c", "numba", "jax"}
     random_state : int, RandomState or None
 
@@ -71,6 +84,10 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     (1797, 20)
     """
 
+    weights_: list[np.ndarray]
+    hidden_biases_: list[np.ndarray]
+    visible_biases_: list[np.ndarray]
+
     def __init__(
         self,
         hidden_units: int | Sequence[int] = (500,),
@@ -86,6 +103,8 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         contraction: float = 0.1,
         decoder: str = "sigmoid",
         curvature: str = "gauss-newton",
+        optimizer: str = "sgd",
+        warm_start: bool = False,
         backend: str = "auto",
         random_state: Any = None,
     ) -> None:
@@ -101,14 +120,19 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         self.contraction = contraction
         self.decoder = decoder
         self.curvature = curvature
+        self.optimizer = optimizer
+        self.warm_start = warm_start
         self.backend = backend
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on ``X`` of shape (samples, inputs): dense, sparse or memory-mapped. ``y`` is ignored."""
         widths, plan = self._plan()
-        rows = self._rows(X, plan[0][0], reset=True)
+        resumed = self.warm_start and self.__sklearn_is_fitted__()
+        rows = self._rows(X, plan[0][0], reset=not resumed)
         shapes = list(pairwise([rows.shape[1], *widths]))
+        if resumed and shapes != [W.shape for W in self.weights_]:
+            raise UserError("warm_start needs the hidden_units of the last fit.")
         if (weights := sum(inputs * units for inputs, units in shapes)) > MAX_WEIGHTS:
             raise UserError(f"This stack has {weights:,} weights; the limit is {MAX_WEIGHTS:,}.")
         backend, seed = resolve_backend(self.backend), draw_seed(self.random_state)
@@ -119,13 +143,22 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                 rows = rows.through(*layers[-1][:2])
             # Separate streams: stacks with one seed share their start and their order of rows.
             start, order, noise = np.random.default_rng([seed, depth]).spawn(3)
-            layer = [initial_weights(inputs, units, start), np.zeros(units, "f"), np.zeros(inputs, "f")]
-            if self.epochs:
+            if resumed:
+                layer = [self.weights_[depth], self.hidden_biases_[depth], self.visible_biases_[depth]]
+            else:
+                layer = [initial_weights(inputs, units, start), np.zeros(units, "f"), np.zeros(inputs, "f")]
+            if self.epochs and self.optimizer == "adam":
+                centre, steps = adam.centre_of(rows), self.epochs * ceil(len(rows) / self.batch_size)
+                layer = (
+                    adam.shift_layer(layer, centre, 1) if resumed else [*layer[:2], _at_rest(centre, form)]
+                )
+                state = adam.starting_state(layer, [centre])
+                scalars["rate"] = adam.schedule(self.learning_rate, steps)
+                loop = self._loop(backend, adam.adam_pretraining_step, form, scalars, state, rows, noise)
+                layer = adam.shift_layer(self._train(loop, order, form, depth), centre, -1)
+            elif self.epochs:
                 loop = self._loop(backend, pretraining_step, form, scalars, layer, rows, noise)
-                remedy = "Lower learning_rate" + (" or raise tau." if form.cost == "exp" else ".")
-                for epoch in range(self.epochs):
-                    loop.train_epoch(order, f"Epoch {epoch + 1} of layer {depth + 1}", remedy)
-                layer = loop.snapshot(3)
+                layer = self._train(loop, order, form, depth)
             layers.append(layer)
 
         self.weights_, self.hidden_biases_, self.visible_biases_ = map(list, zip(*layers, strict=True))
@@ -158,7 +191,13 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                 rows = rows.through(W, b)
         return np.array(means)
 
-    def _plan(self) -> tuple[list[int], list[tuple[Objective, dict[str, float]]]]:
+    def _train(self, loop: Loop, order: np.random.Generator, form: Objective, depth: int) -> list[np.ndarray]:
+        remedy = "Lower learning_rate" + (" or raise tau." if form.cost == "exp" else ".")
+        for epoch in range(self.epochs):
+            loop.train_epoch(order, f"Epoch {epoch + 1} of layer {depth + 1}", remedy, parts=3)
+        return loop.snapshot(3)
+
+    def _plan(self) -> tuple[list[int], list[tuple[Objective, dict[str, Any]]]]:
         """Check the settings. Return the widths, and each layer's objective with its scalars."""
         widths = per_layer("hidden_units", self.hidden_units, np.size(self.hidden_units))
         check_count("The number of layers in hidden_units", len(widths), 1)
@@ -168,6 +207,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         check_choice("noise_model", self.noise_model, ("maskout", "gaussian"))
         check_choice("decoder", self.decoder, ("sigmoid", "linear"))
         check_choice("curvature", self.curvature, ("gauss-newton", "printed"))
+        check_choice("optimizer", self.optimizer, ("sgd", "adam"))
         check_number("learning_rate", self.learning_rate)
         check_number("contraction", self.contraction, zero=True)
         check_count("epochs", self.epochs, 0)
@@ -213,16 +253,14 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         backend: str,
         build: Callable[[Objective], Step],
         form: Objective,
-        scalars: dict[str, float],
+        scalars: dict[str, Any],
         state: list[np.ndarray],
         rows: Rows,
         rng: np.random.Generator,
     ) -> Loop:
         draw: Any = rng.random if form.noise_model == "maskout" else rng.standard_normal
-        program = compile_step(backend, build, form)
-        return Loop(
-            program, state, {"x": rows}, scalars, self.batch_size, draw if form.kind == "dae" else None
-        )
+        draws = {"draws": (draw, rows.shape[1])} if form.kind == "dae" else None
+        return Loop(compile_step(backend, build, form), state, {"x": rows}, scalars, self.batch_size, draws)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

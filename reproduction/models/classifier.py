@@ -1,5 +1,6 @@
 """The MLP that starts from a stack's weights and is fine-tuned on labels."""
 
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reproduction.errors import UserError
+from reproduction.models import adam
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, resolve_backend
 from reproduction.models.graphs import finetuning_step
 from reproduction.models.rows import Rows
-from reproduction.models.settings import check_count, check_number, draw_seed
+from reproduction.models.settings import check_choice, check_count, check_number, draw_seed
 from reproduction.models.training import Loop, initial_weights
 
 
@@ -25,7 +27,7 @@ def _logits(X: Any, weights: list[np.ndarray], biases: list[np.ndarray]) -> np.n
 
 
 class FineTunedClassifier(ClassifierMixin, BaseEstimator):
-    """A softmax layer on a stack's encoders, all trained together by SGD with no noise.
+    """A softmax layer on a stack's encoders, all trained together.
 
     Parameters
     ----------
@@ -42,6 +44,11 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
     validation_fraction : float
         The share of each class that is held out when ``fit`` gets no ``X_val``. If that is no row at all,
         the last epoch is kept.
+    optimizer : {"sgd", "adam"}
+        "adam" has a cosine decay over ``epochs``, centred inputs and no ``momentum``. It needs a
+        ``learning_rate`` near 0.003.
+    input_noise, dropout : float
+        The σ of Gaussian noise on the inputs, and the share of hidden units that is dropped. For "adam".
     backend : {"auto", "c", "numba", "jax"}
     random_state : int, RandomState or None
 
@@ -77,6 +84,9 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         patience: int | None = None,
         batch_size: int = 50,
         validation_fraction: float = 0.1,
+        optimizer: str = "sgd",
+        input_noise: float = 0.0,
+        dropout: float = 0.0,
         backend: str = "auto",
         random_state: Any = None,
     ) -> None:
@@ -87,6 +97,9 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         self.patience = patience
         self.batch_size = batch_size
         self.validation_fraction = validation_fraction
+        self.optimizer = optimizer
+        self.input_noise = input_noise
+        self.dropout = dropout
         self.backend = backend
         self.random_state = random_state
 
@@ -101,7 +114,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         if len(classes) < 2:
             raise UserError(f"y holds 1 class, {classes[0]}; a classifier needs at least 2.")
         backend, seed = resolve_backend(self.backend), draw_seed(self.random_state)
-        split, start, order = np.random.default_rng(seed).spawn(3)
+        split, start, order, noise = np.random.default_rng(seed).spawn(4)
         if X_val is None:
             held = self._hold_out(labels, split)
             X_val, y_val, X, labels = X[held], y[held], X[~held] if held.any() else X, labels[~held]
@@ -114,18 +127,16 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         state = [part for pair in zip(stack.weights_, stack.hidden_biases_, strict=True) for part in pair]
         state += [initial_weights(len(state[-1]), len(classes), start, gain=1), np.zeros(len(classes))]
         one_hot = sparse.csr_array((np.ones(len(labels), "f"), (np.arange(len(labels)), labels)))
-        loop = Loop(
-            compile_step(backend, finetuning_step, len(stack.weights_), self.momentum > 0),
-            state + [np.zeros_like(part) for part in state if self.momentum > 0],
-            {"x": Rows(X), "targets": Rows(one_hot)},
-            {"rate": self.learning_rate, "momentum": self.momentum},
-            self.batch_size,
-        )
+        tables = {"x": Rows(X), "targets": Rows(one_hot)}
+        loop, centres = self._loop(backend, state, tables, noise)
         errors: list[float] = []
         best, best_epoch = state, 0
         for epoch in range(1, self.epochs + 1):
             loop.train_epoch(order, f"Epoch {epoch} of fine-tuning", "Lower learning_rate.")
+            if not len(y_val) and epoch < self.epochs:
+                continue
             now = loop.snapshot(len(state))
+            now = adam.shift_network(now, centres, -1) if centres else now
             if len(y_val):
                 predicted = classes[_logits(X_val, now[::2], now[1::2]).argmax(axis=1)]
                 errors.append(float(np.mean(predicted != y_val)))
@@ -150,7 +161,33 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
 
+    def _loop(
+        self, backend: str, state: list[np.ndarray], tables: dict[str, Rows], rng: np.random.Generator
+    ) -> tuple[Loop, list[np.ndarray]]:
+        """The training loop, and the centre of each layer's inputs if it works on centred ones."""
+        hidden, rows = list(zip(state[:-2:2], state[1:-2:2], strict=True)), tables["x"]
+        if self.optimizer == "sgd":
+            program = compile_step(backend, finetuning_step, len(hidden), self.momentum > 0)
+            velocities = [np.zeros_like(part) for part in state if self.momentum > 0]
+            scalars: dict[str, Any] = {"rate": self.learning_rate, "momentum": self.momentum}
+            return Loop(program, state + velocities, tables, scalars, self.batch_size), []
+        centres = [adam.centre_of(Rows(rows.X, hidden[:depth])) for depth in range(len(hidden) + 1)]
+        centred = [*adam.shift_network(state[:-2], centres[:-1], 1), *state[-2:]]
+        rate = adam.schedule(self.learning_rate, self.epochs * ceil(len(rows) / self.batch_size))
+        scalars = {"rate": rate, "input_noise": self.input_noise, "dropout": self.dropout}
+        generators: list[Any] = [rng.standard_normal, *[rng.random] * len(hidden)]
+        draws = {f"draws{depth}": (generators[depth], len(centre)) for depth, centre in enumerate(centres)}
+        program = compile_step(backend, adam.adam_finetuning_step, len(hidden))
+        return Loop(
+            program, adam.starting_state(centred, centres), tables, scalars, self.batch_size, draws
+        ), centres
+
     def _check_settings(self) -> None:
+        check_choice("optimizer", self.optimizer, ("sgd", "adam"))
+        check_number("input_noise", self.input_noise, zero=True)
+        check_number("dropout", self.dropout, zero=True, below=1)
+        if self.optimizer == "sgd" and (self.input_noise or self.dropout):
+            raise UserError('input_noise and dropout need optimizer="adam".')
         if not isinstance(self.autoencoder, StackedAutoencoder | None):
             raise UserError(f"autoencoder must be a StackedAutoencoder or None, not {self.autoencoder!r}.")
         check_number("learning_rate", self.learning_rate)

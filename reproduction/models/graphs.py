@@ -19,17 +19,18 @@ class Step(NamedTuple):
     updates: list[Tensor]
 
 
-def _mean_objective(form: Objective) -> tuple[Layer, list[Tensor], Tensor]:
+def mean_objective(form: Objective, centre: Tensor | None = None) -> tuple[Layer, list[Tensor], Tensor]:
+    """A layer, its feeds, and its objective averaged over a batch."""
     layer = Layer(pt.fmatrix("W"), pt.fvector("b"), pt.fvector("c"))
     x, draws, share = pt.fmatrix("x"), pt.fmatrix("draws"), pt.fvector("share")
     knobs = Knobs(*(pt.fscalar(name) for name in Knobs._fields))
     feeds = [x, share, *knobs, *([draws] if form.kind == "dae" else [])]
-    return layer, feeds, (sample_objective(form, layer, x, draws, knobs) * share).sum()
+    return layer, feeds, (sample_objective(form, layer, x, draws, knobs, centre) * share).sum()
 
 
 def pretraining_step(form: Objective) -> Step:
     """Plain gradient descent on one layer's objective (Amaral's Eqs. 6-8)."""
-    layer, feeds, mean = _mean_objective(form)
+    layer, feeds, mean = mean_objective(form)
     rate = pt.fscalar("rate")
     gradients = pt.grad(mean, list(layer))
     return Step(list(layer), [*feeds, rate], [p - rate * g for p, g in zip(layer, gradients, strict=True)])
@@ -37,7 +38,7 @@ def pretraining_step(form: Objective) -> Step:
 
 def scoring_step(form: Objective) -> Step:
     """Leave the layer as it is, and add the batch's objective, times its rows, to a running total."""
-    layer, feeds, mean = _mean_objective(form)
+    layer, feeds, mean = mean_objective(form)
     total, rows = pt.fscalar("total"), pt.fscalar("rows")
     return Step([total, *layer], [*feeds, rows], [total + rows * mean, *layer])
 

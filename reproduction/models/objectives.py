@@ -106,14 +106,17 @@ def contractive_penalty(y: Tensor, squares: Tensor) -> Tensor:
     return (pt.sqr(y * (1 - y)) * squares.sum(axis=0)).sum(axis=1)
 
 
-def sample_objective(form: Objective, layer: Layer, x: Tensor, draws: Tensor, knobs: Knobs) -> Tensor:
+def sample_objective(
+    form: Objective, layer: Layer, x: Tensor, draws: Tensor, knobs: Knobs, centre: Tensor | None = None
+) -> Tensor:
     """The objective of each sample: Eq. 13 for the mDAE, Eq. 3 with m = 1 for the DAE.
 
-    Only the DAE reads ``draws``, which has the shape of ``x``.
+    Only the DAE reads ``draws``, which has the shape of ``x``. With a ``centre``, the biases are those of
+    a layer that takes it from its inputs, and ½ from its codes.
     """
     seen = corrupt(x, draws, knobs.noise, form.noise_model) if form.kind == "dae" else x
-    y = encode(seen, layer.W, layer.b)
-    logits = decode(y, layer)
+    y = encode(seen if centre is None else seen - centre, layer.W, layer.b)
+    logits = decode(y if centre is None else y - 0.5, layer)
     z = logits if form.decoder == "linear" else pt.sigmoid(logits)
     if form.cost == "ce":
         loss = cross_entropy(x, logits)
@@ -132,9 +135,14 @@ def sample_objective(form: Objective, layer: Layer, x: Tensor, draws: Tensor, kn
     return loss
 
 
+def negative_log_likelihood(logits: Tensor, targets: Tensor) -> Tensor:
+    """Of one-hot ``targets``, under a softmax."""
+    return -(targets * pt.special.log_softmax(logits, axis=1)).sum(axis=1)
+
+
 def classification_loss(parameters: list[Tensor], x: Tensor, targets: Tensor) -> Tensor:
-    """The MLP's negative log-likelihood of one-hot ``targets``. ``parameters`` is W, b for each layer."""
+    """The loss of the MLP. ``parameters`` is W, b for each layer."""
     *hidden, U, d = parameters
     for W, b in zip(hidden[::2], hidden[1::2], strict=True):
         x = encode(x, W, b)
-    return -(targets * pt.special.log_softmax(pt.dot(x, U) + d, axis=1)).sum(axis=1)
+    return negative_log_likelihood(pt.dot(x, U) + d, targets)

@@ -24,8 +24,9 @@ def initial_weights(inputs: int, units: int, rng: np.random.Generator, gain: flo
 class Loop:
     """Feeds minibatches to a compiled step, and holds the step's state.
 
-    ``tables`` are the feeds with a row for each sample, and ``scalars`` those that never change. ``draw``
-    gives the random numbers for a DAE. NumPy makes them, so that every backend sees the same noise.
+    ``tables`` are the feeds with a row for each sample, and ``scalars`` are numbers, or functions of the
+    step's number. ``draws`` are the random feeds, each with its generator and width. NumPy makes them, so
+    that every backend sees the same noise.
     """
 
     #: The time that all loops of this process have spent in their epochs.
@@ -36,14 +37,16 @@ class Loop:
         program: Program,
         state: Sequence[np.ndarray],
         tables: Mapping[str, Rows],
-        scalars: Mapping[str, float],
+        scalars: Mapping[str, Any],
         batch_size: int,
-        draw: Callable[..., np.ndarray] | None = None,
+        draws: Mapping[str, tuple[Callable[..., np.ndarray], int]] | None = None,
     ) -> None:
-        self.program, self.scalars, self.draw = program, scalars, draw
+        self.program, self.scalars, self.draws = program, scalars, draws or {}
+        self.steps = 0
         self.state = program.start(state)
         self.tables = {name: program.place(rows) for name, rows in tables.items()}
         self.rows, width = tables["x"].shape
+        width = max([width, *(columns for _, columns in self.draws.values())])
         self.batch_size = min(batch_size, self.rows)
         # An epoch goes in equal blocks of batches: memory stays bounded, and JAX sees a single shape.
         self.batches = ceil(self.rows / self.batch_size)
@@ -60,18 +63,22 @@ class Loop:
             real = (np.arange(size) < len(index)).reshape(shape).astype(np.float32)
             padded = np.resize(index, size)
             feeds: dict[str, Any] = {n: rows[padded].reshape(*shape, -1) for n, rows in self.tables.items()}
-            feeds |= {name: np.full(self.block, value, np.float32) for name, value in self.scalars.items()}
+            steps = self.steps + np.arange(self.block)
+            for name, value in self.scalars.items():
+                feeds[name] = np.full(self.block, value(steps) if callable(value) else value, np.float32)
             feeds["rows"] = real.sum(axis=1)
             feeds["share"] = real / np.maximum(feeds["rows"], 1)[:, None]
-            if self.draw is not None:
-                feeds["draws"] = self.draw(feeds["x"].shape, dtype=np.float32)
-            self.state = self.program.run(self.state, feeds, ceil(len(index) / self.batch_size))
+            for name, (draw, columns) in self.draws.items():
+                feeds[name] = draw((*shape, columns), dtype=np.float32)
+            count = ceil(len(index) / self.batch_size)
+            self.state = self.program.run(self.state, feeds, count)
+            self.steps += count
         Loop.seconds += time.perf_counter() - started
 
-    def train_epoch(self, rng: np.random.Generator, what: str, remedy: str) -> None:
-        """One shuffled epoch, which raises :class:`DivergenceError` if it ruins the weights."""
+    def train_epoch(self, rng: np.random.Generator, what: str, remedy: str, parts: int | None = None) -> None:
+        """One shuffled epoch. It raises :class:`DivergenceError` if it ruins the state's first ``parts``."""
         self.epoch(rng.permutation(self.rows))
-        for part in self.state:
+        for part in self.state[:parts]:
             largest = max(float(part.max()), -float(part.min()))
             if not largest < (WEIGHT_LIMIT if part.ndim == 2 else np.inf):
                 raise DivergenceError(f"{what} diverged: the weights overflowed. {remedy}")
