@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,18 @@ class Task:
     data: str
     arguments: Mapping[str, Any]
     planned: float = 0.0
+
+
+class Runs(Protocol):
+    """What a procedure needs of :class:`Runner`."""
+
+    def share(self, arrays: Mapping[str, np.ndarray]) -> str: ...
+
+    def run(self, tasks: Iterable[Task]) -> list[Result]: ...
+
+
+def name_of(arrays: Mapping[str, np.ndarray]) -> str:
+    return digest(np.array(list(arrays)), *arrays.values())[:32]
 
 
 class Runner:
@@ -59,7 +71,7 @@ class Runner:
 
     def share(self, arrays: Mapping[str, np.ndarray]) -> str:
         """Name some arrays by their content. They travel to the workers only if a task needs them."""
-        key = digest(np.array(list(arrays)), *arrays.values())[:32]
+        key = name_of(arrays)
         self._arrays[key] = arrays
         return key
 

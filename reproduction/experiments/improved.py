@@ -1,0 +1,116 @@
+"""The ``improved`` track: search for a stack, pre-train it, choose how to fine-tune it, and do so.
+
+The tables, lip reading and ``SwarmFeatureLearner`` all run this one procedure.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from reproduction.errors import DivergenceError
+from reproduction.experiments.improved_tasks import finetune, layers_of, make_clusters, pretrain
+from reproduction.experiments.tasks import Arrays, Settings
+from reproduction.running.runner import Runs, Task
+from reproduction.search.effort import (
+    DROPOUT,
+    Effort,
+    Plan,
+    batch_size,
+    finetuning_rate,
+    finetuning_seconds,
+    pretraining_seconds,
+)
+from reproduction.search.stacks import MSDA
+from reproduction.search.trials import Entry, Trials, swarm_search, train_candidate, winner
+
+
+def _first(data: Arrays, rows: int, validation_rows: int | None = None) -> dict[str, np.ndarray]:
+    """The first training rows, with a row of any class that they lack, and the first validation rows."""
+    kept = np.arange(rows)
+    if "y" in data:
+        kept = np.union1d(kept, np.unique(data["y"], return_index=True)[1])
+    parts = {"X": kept, "y": kept, "X_val": slice(validation_rows), "y_val": slice(validation_rows)}
+    return {name: data[name][index] for name, index in parts.items() if name in data}
+
+
+def search(runner: Runs, data: Arrays, plan: Plan, seed: int, clock: float = np.inf) -> list[Entry]:
+    """Every candidate of the improved swarm, in order."""
+    arrays = _first(data, plan.search_rows, max(plan.search_rows, 2000))
+    if "y" not in data:
+        [made] = runner.run([Task(make_clusters, runner.share(arrays), {"seed": seed})])
+        arrays |= {name: made[name] for name in ("clusters", "clusters_val")}
+    key = runner.share(arrays)
+
+    def train(arguments: dict[str, Any], planned: float) -> Mapping[str, Any]:
+        # Two candidates in three stop after a round or two.
+        return runner.run([Task(train_candidate, key, arguments | {"seed": seed}, 0.4 * planned)])[0]
+
+    trials = Trials(plan, train, clock)
+    swarm_search(trials, seed)
+    if not np.isfinite(winner(trials.history)["fitness"]):
+        raise DivergenceError("Every stack that the swarm tried diverged. Try another seed.")
+    return trials.history
+
+
+def _finetuning_task(runner: Runs, arrays: Arrays, settings: Settings, seed: int, last: bool) -> Task:
+    rows, widths = len(arrays["X"]), [arrays["X"].shape[1], *(len(b) for _, b in layers_of(arrays))]
+    rate = finetuning_rate(settings["learning_rate"], rows, settings["epochs"])
+    finetuning = {**settings, "learning_rate": rate, "batch_size": batch_size(rows)}
+    arguments = {"finetuning": finetuning, "seed": seed, "last": last}
+    return Task(
+        finetune, runner.share(arrays), arguments, finetuning_seconds(widths, rows, settings["epochs"])
+    )
+
+
+def _choose_finetuning(runner: Runs, arrays: Arrays, menu: Settings, seed: int) -> list[dict[str, Any]]:
+    """Try each noise, and then the other rates with the best of those. The best trial comes first."""
+    trials: list[dict[str, Any]] = []
+    best = {"epochs": menu["epochs"], "dropout": DROPOUT, "learning_rate": menu["rates"][0]}
+    for name, values in (("input_noise", menu["noises"]), ("learning_rate", menu["rates"][1:])):
+        options = [best | {name: value} for value in values]
+        results = runner.run(_finetuning_task(runner, arrays, one, seed, False) for one in options)
+        for settings, result in zip(options, results, strict=True):
+            trials.append({"settings": settings, **{k: float(result[k]) for k in ("error", "fitness")}})
+        # Noise makes a network less sure of itself, which the Brier score would hold against it.
+        trials.sort(key=lambda trial: (trial["error"], trial["fitness"]))
+        best = trials[0]["settings"]
+    return trials
+
+
+def learn(
+    runner: Runs, data: Arrays, effort: Effort, seed: int, *, refit: bool, clock: float = np.inf
+) -> dict[str, Any]:
+    """``data`` has shuffled rows in [0, 1]: ``X`` and ``X_val``, and perhaps ``y``, ``y_val`` and ``X_test``.
+
+    With ``refit``, the last network also trains on the validation rows. ``clock`` bounds the search's real
+    seconds. The outcome has the ``search``, the ``settings`` and the ``layers``. With labels, it also has the
+    ``trials`` of fine-tuning, the ``classes``, the ``validation_error`` and any ``predictions``.
+    """
+    plan, labelled = Plan.of(effort, data["X"]), "y" in data
+    history = search(runner, data, plan, seed, clock)
+    chosen = winner(history)["settings"]
+    known = {name: data[name] for name in ("X", "y") if name in data}
+    if refit:
+        known = {name: np.concatenate([rows, data[f"{name}_val"]]) for name, rows in known.items()}
+
+    stack = MSDA | plan.pretraining(chosen, labelled)
+    planned = pretraining_seconds([plan.inputs, *chosen["hidden_units"]], len(known["X"]), stack["epochs"])
+    task = Task(pretrain, runner.share({"X": known["X"]}), {"stack": stack, "seed": seed}, planned)
+    weights = {name: part for name, part in runner.run([task])[0].items() if not name.endswith("seconds")}
+    if not labelled:
+        return {"search": history, "settings": {"stack": stack}, "layers": layers_of(weights)}
+
+    menu = plan.finetuning(chosen)
+    trials = _choose_finetuning(runner, _first(data, menu["trial_rows"], 10_000) | weights, menu, seed)
+    scored = {name: data[name] for name in ("X_test", *(() if refit else ("X_val", "y_val"))) if name in data}
+    task = _finetuning_task(runner, known | weights | scored, trials[0]["settings"], seed, True)
+    [result] = runner.run([task])
+    return {
+        "search": history,
+        "settings": {"stack": stack, "finetuning": task.arguments["finetuning"]},
+        "trials": trials,
+        "layers": layers_of(result),
+        "validation_error": float(result.get("error", trials[0]["error"])),
+        **{name: result[name] for name in ("classes", "predictions") if name in result},
+    }

@@ -1,0 +1,45 @@
+"""The stacks of the improved search, as points of a unit cube."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+#: What the search does not choose. Gaussian noise needs no product of its own, and suits any input.
+MSDA: dict[str, Any] = {"kind": "mdae", "cost": "ce", "noise_model": "gaussian", "optimizer": "adam"}
+#: Each range is cut into this many equal ratios, so that stacks that hardly differ are the same stack.
+STEPS = 16
+#: The σ of the noise above layer 1, whose inputs are sigmoid codes whatever the data.
+CODE_NOISE = (0.1, 3.0)
+
+
+def _on_log_scale(share: float, limits: tuple[float, float]) -> float:
+    low, high = limits
+    return float(f"{low * (high / low) ** (round(share * STEPS) / STEPS):.3g}")
+
+
+@dataclass(frozen=True)
+class Space:
+    """The lowest and highest width, σ in layer 1 and learning rate, and the depths to choose from."""
+
+    units: tuple[int, int]
+    noise: tuple[float, float]
+    learning_rate: tuple[float, float]
+    depths: tuple[int, ...] = (1, 2, 3)
+
+    @property
+    def dimensions(self) -> int:
+        return 2 + 2 * max(self.depths)
+
+    def settings(self, position: np.ndarray) -> dict[str, Any]:
+        """``position`` is the depth, the rate, and then each layer's width and noise, all in [0, 1]."""
+        depth = self.depths[min(int(position[0] * len(self.depths)), len(self.depths) - 1)]
+        widths, noises = position[2 : 2 + 2 * depth].reshape(depth, 2).T
+        return {
+            "hidden_units": [round(_on_log_scale(share, self.units)) for share in widths],
+            "noise": [
+                _on_log_scale(share, CODE_NOISE if layer else self.noise)
+                for layer, share in enumerate(noises)
+            ],
+            "learning_rate": _on_log_scale(position[1], self.learning_rate),
+        }
