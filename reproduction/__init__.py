@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from reproduction.errors import DivergenceError
+    from reproduction.learning.estimator import SwarmFeatureLearner
     from reproduction.models.autoencoder import StackedAutoencoder
     from reproduction.models.classifier import FineTunedClassifier
 
-__all__ = ["DivergenceError", "FineTunedClassifier", "StackedAutoencoder"]
+__all__ = ["DivergenceError", "FineTunedClassifier", "StackedAutoencoder", "SwarmFeatureLearner"]
 
 # Loaded on first use, so that listing the commands does not wait for scikit-learn and PyTensor.
 _HOMES = {
     "DivergenceError": "errors",
     "FineTunedClassifier": "models.classifier",
     "StackedAutoencoder": "models.autoencoder",
+    "SwarmFeatureLearner": "learning.estimator",
 }
 
 

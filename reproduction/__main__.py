@@ -6,6 +6,8 @@ COMMANDS = {
     "reproduction.table5": "Sui et al., Table 5: lip reading",
     "reproduction.ouluvs_loso": "lip reading on one corpus, leaving one speaker out",
     "reproduction.cost_study": "Amaral et al., Tables 1 to 3: costs for pre-training",
+    "reproduction.search_study": "the improved search: its fitnesses, and its rivals",
+    "reproduction.learn": "learn features from your own file, and use them",
     "reproduction.bench": "speed, beside the peers",
     "lbptop": "LBP-TOP descriptors of videos",
 }
@@ -14,7 +16,7 @@ COMMANDS = {
 def main() -> None:
     print("Commands (each takes --help):")
     for name, job in COMMANDS.items():
-        print(f"  python -m {name:<26}{job}")
+        print(f"  python -m {name:<28}{job}")
 
 
 if __name__ == "__main__":

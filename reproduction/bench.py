@@ -9,7 +9,8 @@ from typing import Any
 
 from reproduction.benchmark import agreement, descriptors, overhead, race, scaling, steps
 from reproduction.benchmark.common import SIZES, Setup
-from reproduction.command import Invocation, guarded, make_parser, say
+from reproduction.command import Invocation, make_parser
+from reproduction.console import guarded, say
 from reproduction.errors import UserError
 from reproduction.files import write_text
 from reproduction.models.backends import has_gpu, installed_backends, resolve_backend

@@ -1,13 +1,9 @@
-"""What every command shares: its flags, its workers, its provenance and the way it fails."""
+"""What the commands of the tables share: its flags, its workers and its provenance."""
 
 import argparse
-import io
 import shlex
-import sys
 import time
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from importlib.util import find_spec
@@ -16,6 +12,7 @@ from typing import Any
 
 from joblib import cpu_count
 
+from reproduction.console import folder, say, whole_number
 from reproduction.errors import UserError
 from reproduction.files import require_writable
 from reproduction.models.backends import BACKENDS, has_gpu, resolve_backend
@@ -27,21 +24,9 @@ from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
 BUDGETS = ("smoke", "quick", "standard", "large")
+TRACKS = ("paper", "improved")
 #: Flags whose values are private to a machine, and what the provenance says in their place.
 PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS"}
-
-
-def whole_number(least: int, most: int) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= most:
-            raise argparse.ArgumentTypeError(f"must be a whole number from {least} to {most}, not {text!r}")
-        return int(text)
-
-    return parse
-
-
-def folder(text: str) -> Path:
-    return Path(text).expanduser()
 
 
 def make_parser(
@@ -59,7 +44,12 @@ def make_parser(
     add = parser.add_argument_group("training" if trains else "accepted, with no effect here").add_argument
     add("--data-dir", type=folder, help=data)
     add("--budget", choices=BUDGETS, default="standard", help="how much to train (default: standard)")
-    add("--track", choices=("paper", "improved", "both"), default="paper", help="only paper exists so far")
+    add(
+        "--track",
+        choices=(*TRACKS, "both"),
+        default="paper",
+        help="the method as published, ours, or both (default: paper)",
+    )
     add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
     add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
     add("--jobs", type=whole_number(1, 1024), help="worker processes (default: as the cores allow)")
@@ -77,12 +67,12 @@ class Invocation:
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
         self.backend: str | None = None
         self.task_seconds = 0.0
-        if self.flags.track == "improved":
-            raise UserError("The improved track does not exist yet. Use --track paper.")
-        if self.flags.track == "both":
-            say("The improved track does not exist yet, so only the paper track runs.")
         for path in (self.folder, self.cache):
             require_writable(path)
+
+    @property
+    def tracks(self) -> tuple[str, ...]:
+        return TRACKS if self.flags.track == "both" else (self.flags.track,)
 
     @property
     def jobs(self) -> int:
@@ -144,29 +134,3 @@ class Invocation:
         table.write(stem, self.provenance(checksums))
         print(f"\n{table.markdown}", flush=True)
         say(f"Wrote {stem}.csv, .md and .json.")
-
-
-def say(message: str) -> None:
-    """Messages go to standard error, which leaves standard output to the tables."""
-    print(message, file=sys.stderr, flush=True)
-
-
-def guarded(job: Callable[[], None]) -> int:
-    """Run ``job`` and return the exit status. What a user can mend is one message, with no traceback."""
-    resume = "Finished work is kept: the same command goes on from there."
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
-    # loky replaces a worker whose memory has grown, as it does with wide layers. No task is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
-    try:
-        job()
-    except (UserError, OSError) as error:
-        say(f"error: {error}")
-        return 2
-    except (BrokenExecutor, MemoryError):
-        say(f"error: A worker was killed, or memory ran out. Try fewer --jobs. {resume}")
-        return 1
-    except KeyboardInterrupt:
-        say(f"Interrupted. {resume}")
-        return 130
-    return 0

@@ -4,8 +4,10 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from reproduction.command import Invocation, guarded, make_parser, say
+from reproduction.command import Invocation, make_parser
+from reproduction.console import guarded, say
 from reproduction.datasets.amaral import LOADERS, load
+from reproduction.errors import UserError
 from reproduction.experiments import costs as experiment
 from reproduction.report import costs as report
 from reproduction.report.cost_findings import draw_distributions
@@ -23,6 +25,8 @@ def run(argv: Sequence[str] | None) -> None:
     )
     this = Invocation(parser, argv, "amaral2013")
     flags, budget = this.flags, experiment.BUDGETS[this.flags.budget]
+    if flags.track == "improved":
+        raise UserError("The cost study has no improved track. Use --track paper.")
     names = [name for name in LOADERS if name in flags.datasets]
     say(f"Reading {', '.join(names)}.")
     datasets = [load(name, flags.data_dir) for name in names]

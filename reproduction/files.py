@@ -30,13 +30,13 @@ def write_text(path: Path, text: str) -> None:
         scratch.write_text(text, encoding="utf-8", newline="\n")
 
 
-def require_writable(folder: Path) -> None:
+def require_writable(folder: Path, flag: str = "--out") -> None:
     """Create ``folder`` and prove that it takes a file, so that no run ends unable to save."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another with --out.") from None
+        raise UserError(f"Cannot write to {folder}: {error.strerror}. Choose another with {flag}.") from None
 
 
 def sha256(path: Path) -> str:

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from reproduction.command import Invocation, guarded, make_parser
+from reproduction.command import Invocation, make_parser
+from reproduction.console import guarded
 from reproduction.datasets.lips import PHRASES
 from reproduction.report.lip_tables import table1
 

@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from reproduction.command import Invocation, guarded, make_parser, say
+from reproduction.command import Invocation, make_parser
+from reproduction.console import guarded, say
 from reproduction.datasets.lips import CorpusNotFound, find_corpus
 from reproduction.errors import UserError
 from reproduction.files import require_writable

@@ -1,12 +1,14 @@
 """Table 2 of Sui et al.: stacks tuned by an expert, against stacks tuned by the swarm."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reproduction.datasets.splits import Dataset
+from reproduction.experiments import improved
 from reproduction.experiments.pso_msda import Swarm, Training, search, train_best
 from reproduction.experiments.tasks import require_trained, train_classifier
 from reproduction.running.runner import Runner, Task
+from reproduction.search.effort import Effort
 from reproduction.search.space import Ranges
 
 #: The columns and depths of the table. The longest go first, so that the workers finish together.
@@ -42,6 +44,22 @@ BUDGETS = {
         "large": Budget(Swarm(20, 20, 50), Training(300, 300), Training(300, 300)),
     },
 }
+#: The ``improved`` track spends this on each depth.
+EFFORTS = {
+    "mnist": {
+        "smoke": Effort(0.2, 0.2),
+        "quick": Effort(30, 70),
+        "standard": Effort(300, 1200),
+        "large": Effort(3600, 10_800),
+    },
+    "digits": {
+        "smoke": Effort(0.2, 0.2),
+        "quick": Effort(10, 15),
+        "standard": Effort(100, 150),
+        "large": Effort(1000, 1500),
+    },
+}
+DEPTHS = (3, 2, 1)
 
 
 def _training_seconds(dataset: Dataset, budget: Budget, column: str, layers: int) -> float:
@@ -76,3 +94,16 @@ def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> list[dic
         return {"column": column, "layers": layers, **outcome}
 
     return runner.each(one, CELLS)
+
+
+def run_improved(
+    runner: Runner, dataset: Dataset, effort: Effort, rows: int | None, seed: int
+) -> list[dict[str, Any]]:
+    """The PSO column in the ``improved`` track. A row of the table fixes the depth, and nothing else."""
+    data = dataset.without_test_labels() | dataset.train.take(slice(rows))._asdict()
+
+    def one(layers: int) -> dict[str, Any]:
+        outcome = improved.learn(runner, data, replace(effort, depths=(layers,)), seed, refit=False)
+        return outcome | {"column": "PSO", "layers": layers}
+
+    return runner.each(one, DEPTHS)

@@ -1,6 +1,6 @@
 """Section 4.2.2 of Sui et al.: lip reading, leaving one speaker out."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,8 +49,8 @@ BUDGETS = {
 }
 
 
-def _svm_seconds(rows: int, budget: Budget) -> float:
-    return len(budget.penalties) * 0.4 * (rows / 1000) ** 2
+def svm_seconds(rows: int, penalties: Sequence[float]) -> float:
+    return len(penalties) * 0.4 * (rows / 1000) ** 2
 
 
 def _network_seconds(shape: tuple[int, ...], depth: int, budget: Budget) -> float:
@@ -62,21 +62,39 @@ def _network_seconds(shape: tuple[int, ...], depth: int, budget: Budget) -> floa
 def planned_seconds(pooled: Descriptors, budget: Budget) -> float:
     shape = pooled.features.shape
     networks = sum(budget.swarm.seconds(shape, n) + _network_seconds(shape, n, budget) for n in budget.depths)
-    return len(set(pooled.speakers)) * (networks + len(DESCRIPTORS) * _svm_seconds(shape[0], budget))
+    return len(set(pooled.speakers)) * (networks + len(DESCRIPTORS) * svm_seconds(shape[0], budget.penalties))
+
+
+def training_rows(speakers: np.ndarray, held_out: int) -> tuple[np.ndarray, np.ndarray]:
+    """A fold's training rows in a fixed shuffled order, and which of them are for validation."""
+    train = np.random.default_rng(0).permutation(np.flatnonzero(speakers != held_out))
+    count = speakers.max() + 1
+    validators = (held_out + 1 + np.arange(max(1, round((count - 1) / SPEAKERS_PER_VALIDATOR)))) % count
+    return train, np.isin(speakers[train], validators)
+
+
+def numbered_speakers(clips: Descriptors) -> tuple[list[str], np.ndarray]:
+    """The speakers' names, and each clip's place among them. A fold that cannot be trained is refused."""
+    names = list(dict.fromkeys(clips.speakers.tolist()))
+    speakers = np.array([names.index(name) for name in clips.speakers])
+    for held_out, name in enumerate(names):
+        train, validation = training_rows(speakers, held_out)
+        fitted, validated = set(clips.labels[train[~validation]]), set(clips.labels[train[validation]])
+        if len(fitted) < 2 or not fitted & validated:
+            raise UserError(f"Without {name}, the speakers have too few classes in common to train on.")
+    return names, speakers
 
 
 def _network_arrays(
     X: np.ndarray, y: np.ndarray, speakers: np.ndarray, held_out: int
 ) -> dict[str, np.ndarray]:
-    """A fold's rows in a fixed shuffled order, scaled to [0, 1] by the training speakers alone."""
-    train = np.random.default_rng(0).permutation(np.flatnonzero(speakers != held_out))
-    count = speakers.max() + 1
-    validators = (held_out + 1 + np.arange(max(1, round((count - 1) / SPEAKERS_PER_VALIDATOR)))) % count
+    """A fold's rows, scaled to [0, 1] by the training speakers alone."""
+    train, validation = training_rows(speakers, held_out)
     scaler = MinMaxScaler(clip=True).fit(X[train])
     return {
         "X": scaler.transform(X[train]),
         "y": y[train],
-        "validation": np.isin(speakers[train], validators),
+        "validation": validation,
         "X_test": scaler.transform(X[speakers == held_out]),
     }
 
@@ -98,22 +116,16 @@ def run(
     runner: Runner, descriptors: Mapping[str, Descriptors], budget: Budget, seed: int
 ) -> dict[str, dict[str, Any]]:
     """For each held-out speaker, the outcome of ``msda`` and of an SVM on each of :data:`DESCRIPTORS`."""
-    labels = descriptors["pooled"].labels
-    names = list(dict.fromkeys(descriptors["pooled"].speakers.tolist()))
-    speakers = np.array([names.index(name) for name in descriptors["pooled"].speakers])
+    labels, (names, speakers) = descriptors["pooled"].labels, numbered_speakers(descriptors["pooled"])
     # The square root turns a product of two histograms into their Hellinger affinity.
     roots = {kind: np.sqrt(described.features) for kind, described in descriptors.items()}
     shared = {kind: runner.share({"X": X, "speakers": speakers}) for kind, X in roots.items()}
     folds = [_network_arrays(roots["pooled"], labels, speakers, held_out) for held_out in range(len(names))]
-    for name, arrays in zip(names, folds, strict=True):
-        fitted, validated = arrays["y"][~arrays["validation"]], arrays["y"][arrays["validation"]]
-        if len(set(fitted)) < 2 or not set(fitted) & set(validated):
-            raise UserError(f"Without {name}, the speakers have too few classes in common to train on.")
 
     def fold(held_out: int) -> dict[str, Any]:
         known = labels[speakers != held_out].tolist()
         arguments = {"held_out": held_out, "labels": known, "penalties": budget.penalties}
-        planned = _svm_seconds(len(labels), budget)
+        planned = svm_seconds(len(labels), budget.penalties)
         machines = runner.run(Task(train_svm, data, arguments, planned) for data in shared.values())
         return dict(zip(shared, machines, strict=True)) | {
             "msda": _msda(runner, folds[held_out], budget, seed)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from reproduction.report.cells import Cell
-from reproduction.report.lip_reading import METHODS, ROWS_OF_TABLE_5, Reading
+from reproduction.report.lip_reading import ROWS_OF_TABLE_5, TRACKS, Reading, notes, summary
 from reproduction.report.tables import Table, markdown_table, plain, printed
 
 
@@ -26,40 +26,44 @@ def table1(phrases: Sequence[str]) -> Table:
 
 
 def _other_corpora(readings: Sequence[Reading]) -> list[str]:
-    grid = [["Corpus", *METHODS.values(), "mSDA minus SVM, clip mean"]]
-    for reading in readings:
-        cells = [reading.cell(method, "", "").text(1) for method in METHODS]
-        gain = "{difference:+.1f} [{low:+.1f}, {high:+.1f}], p = {p:.2g}".format(**reading.gain())
-        grid.append([reading.corpus.title, *cells, gain])
     return [
         "## Substitute data: the same code on other corpora",
-        markdown_table(grid),
-        "These are not OuluVS, and are not comparable with the table above. Each cell is a mean over "
-        "held-out speakers, with its 95% interval.",
+        " ".join(["These are not OuluVS, and are not comparable with the table above.", *notes(readings[0])]),
+        *(text for one in readings for text in (f"### {one.corpus.title}", markdown_table(summary(one)))),
     ]
+
+
+def _cell(ouluvs: Reading | None, track: str, number: int) -> Cell:
+    """One track's cell for a row of the printed table."""
+    header, *rows = printed("sui2017", 5)
+    name, published = rows[number - 1]
+    ours = [method for method in TRACKS[track] if ROWS_OF_TABLE_5.get(method) == number]
+    if not ours:
+        return Cell(name, header[1], published=float(published), verdict="quoted")
+    if ouluvs and ours[0] in ouluvs.methods:
+        return ouluvs.cell(ours[0], name, header[1])
+    reason = "see --track" if ouluvs else "no OuluVS"
+    return Cell(name, header[1], track, published=float(published), verdict="not run", reason=reason)
 
 
 def table5(readings: Mapping[str, Reading], missing: Mapping[str, str], budget: str) -> Table:
     """``readings`` are the corpora that ran, and ``missing`` the titles of those that were not found."""
     header, *rows = printed("sui2017", 5)
-    methods = {number: method for method, number in ROWS_OF_TABLE_5.items()}
-    grid, cells = [header], []
-    beside = [["Method", "Published", "Ours, paper track [95%]", "Verdict", "Improved track"]]
+    grid, cells, improved = [header], [], []
+    beside = [["Method", "Published", "Paper track [95%]", "Verdict", "Improved track [95%]", "Verdict"]]
     for number, (name, published) in enumerate(rows, 1):
-        if number not in methods:
-            cell = Cell(name, header[1], published=float(published), verdict="quoted")
-        elif "ouluvs" in readings:
-            cell = readings["ouluvs"].cell(methods[number], name, header[1])
-        else:
-            cell = Cell(name, header[1], published=float(published), verdict="not run", reason="no OuluVS")
+        cell, ours = (_cell(readings.get("ouluvs"), track, number) for track in TRACKS)
         cells.append(cell)
+        improved += [ours] * (ours.value is not None)
         grid.append([name, cell.verdict if cell.value is None else f"{cell.value:.1f}"])
-        improved = "not run" if number in methods else "-"
-        beside.append([plain(name), published, cell.text(1), cell.judgement(), improved])
+        beside.append(
+            [plain(name), published, cell.text(1), cell.judgement(), ours.text(1), ours.judgement()]
+        )
     paragraphs = [
         f"# Table 5: accuracy (%) on OuluVS, one speaker left out, {budget} budget",
         markdown_table(beside),
-        "‡ Training and test share speakers. Our baseline is the SVM on three segments in time.",
+        "‡ Training and test share speakers. Our baseline is an SVM: on three segments in time in the paper "
+        "track, and on the chosen descriptors in the improved track.",
     ]
     others = [reading for name, reading in readings.items() if name != "ouluvs"]
     if others:
@@ -69,6 +73,6 @@ def table5(readings: Mapping[str, Reading], missing: Mapping[str, str], budget: 
     substitutes = [
         asdict(reading.cell(method, reading.corpus.name, title))
         for reading in others
-        for method, title in METHODS.items()
+        for method, title in reading.methods.items()
     ]
-    return Table("ouluvs", budget, grid, paragraphs, cells, {"other_corpora": substitutes})
+    return Table("ouluvs", budget, grid, paragraphs, cells + improved, {"other_corpora": substitutes})

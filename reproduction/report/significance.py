@@ -27,3 +27,9 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return np.minimum(adjusted, 1).tolist()
+
+
+def mcnemar(first: np.ndarray, second: np.ndarray) -> float:
+    """The exact two-sided p that two models err equally often, from whether each errs on each row."""
+    disputed = int((first != second).sum())
+    return float(stats.binomtest(int((first & ~second).sum()), disputed).pvalue) if disputed else 1.0

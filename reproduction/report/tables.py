@@ -34,6 +34,11 @@ def plain(text: str) -> str:
     return "".join(f"\\{c}" if c in "\\`*_[]<>|&!" else c for c in " ".join(text.split()))
 
 
+def as_json(value: Any) -> Any:
+    """``value`` with lists for arrays, and None for the NaN and infinities that JSON lacks."""
+    return json.loads(json.dumps(value, default=lambda array: array.tolist()), parse_constant=lambda _: None)
+
+
 def _as_text(value: str) -> str:
     """A leading quote keeps a spreadsheet from running a user's text as a formula."""
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) and value != "-" else value

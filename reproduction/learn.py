@@ -1,0 +1,83 @@
+"""Learn features from your own file with no tuning, and use them. docs/tutorial.md shows how."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from reproduction.console import folder, guarded, say, whole_number
+from reproduction.datasets.user import check_output, stream, write_rows
+from reproduction.errors import UserError
+from reproduction.files import require_writable
+from reproduction.learning import model_file
+
+FORMATS = "CSV, NPY, NPZ, LIBSVM or IDX"
+MAX_SECONDS = 7 * 24 * 3600
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m reproduction.learn", description=__doc__)
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    job = "search for a network, train it, and report whether it helps"
+    add = verbs.add_parser("fit", help=job, description=job).add_argument
+    add("file", type=folder, metavar="FILE", help=FORMATS)
+    add("-o", "--output", type=folder, required=True, metavar="MODEL", help="the report is MODEL.html")
+    add("--target", metavar="COLUMN", help="the class labels (default: learn without)")
+    add("--labels", type=folder, metavar="FILE", help="the class labels, in a file of their own")
+    add("--groups", metavar="COLUMN", help="rows that belong together, such as one person's")
+    add("--ignore", metavar="COLUMN", nargs="+", action="extend", default=[], help="columns to leave out")
+    seconds = whole_number(1, MAX_SECONDS)
+    add("--time", type=seconds, default=150, metavar="SECONDS", help="the most for the search (default: 150)")
+    add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
+    add("--backend", choices=("auto", "c", "numba", "jax"), default="auto", help="(default: the fastest)")
+    for verb, job in (("transform", "write each row's features"), ("predict", "write each row's label")):
+        add = verbs.add_parser(verb, help=job, description=job).add_argument
+        add("model", type=folder, metavar="MODEL", help="what fit wrote")
+        add("file", type=folder, metavar="FILE", help=f"{FORMATS}, of any length")
+        add("-o", "--output", type=folder, required=True, metavar="OUT", help=".csv, .tsv, .npy or .npz")
+    return parser
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:
+    for output in outputs:
+        if output.is_dir():
+            raise UserError(f"{output} is a folder. Give -o the name of a file.")
+        if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+            raise UserError(f"{output} is an input, and would be lost. Give -o another name.")
+        require_writable(output.parent, "-o")
+
+
+def _apply(flags: argparse.Namespace) -> None:
+    check_output(flags.output)
+    _check_outputs([flags.output], [flags.model, flags.file])
+    model = model_file.load(flags.model)
+    network, blocks = model.network, stream(flags.file, model.schema, say)
+    if flags.verb == "transform":
+        names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"
+        results = ((block.ids, network.transform(block.X)) for block in blocks)
+    elif network.classes is None:
+        raise UserError(f"{flags.model} was fitted without labels, so it cannot predict. Fit with --target.")
+    else:
+        names, key = [model.schema.target or "label"], "labels"
+        results = ((block.ids, network.predict(block.X)[:, None]) for block in blocks)
+    say(f"Wrote the {key} of {write_rows(flags.output, names, results, key=key):,} rows to {flags.output}.")
+
+
+def run(argv: Sequence[str] | None) -> None:
+    flags = make_parser().parse_args(argv)
+    if flags.verb != "fit":
+        _apply(flags)
+        return
+    page = Path(f"{flags.output}.html")
+    _check_outputs([flags.output, page], [flags.file, flags.labels])
+    from reproduction.learning.fit_command import fit  # loads PyTensor, which the other verbs do without
+
+    fit(flags, page)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return guarded(lambda: run(argv))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

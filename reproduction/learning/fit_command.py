@@ -1,0 +1,103 @@
+"""``learn fit``: read a file, hold rows out, fit, score, and write the model and its report."""
+
+import argparse
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from reproduction.console import say
+from reproduction.datasets.user import Training, read_training
+from reproduction.datasets.user.cells import is_number
+from reproduction.errors import UserError
+from reproduction.files import write_text
+from reproduction.learning import model_file, scoring
+from reproduction.learning.fitting import Fitted, effort_for, fit_network, not_classes, require_memory
+from reproduction.learning.splitting import hold_out
+from reproduction.models.backends import resolve_backend
+from reproduction.report import learning as report
+from reproduction.report.provenance import environment
+from reproduction.report.tables import as_json, markdown_table
+from reproduction.running.inline import InlineRunner
+from reproduction.running.progress import Progress, duration
+from reproduction.running.store import Store
+
+MIN_ROWS, MIN_GROUPS = 20, 3
+#: More different fractions than this are measurements, not classes.
+MAX_FRACTIONS = 20
+
+
+def _check(data: Training, seconds: float) -> None:
+    if data.X.shape[0] < MIN_ROWS:
+        raise UserError(f"There are {data.X.shape[0]} rows, and fitting needs at least {MIN_ROWS}.")
+    if data.groups is not None and (count := len(set(data.groups))) < MIN_GROUPS:
+        raise UserError(
+            f"--groups needs {MIN_GROUPS} groups, to train, validate and score on. It has {count}."
+        )
+    if data.y is not None:
+        reason, values = not_classes(data.y), set(data.y.tolist())
+        if len(values) > MAX_FRACTIONS and all(map(is_number, values)) and {".", ","} & set("".join(values)):
+            reason = "holds measurements, not classes"
+        if reason:
+            raise UserError(
+                f"The target {reason}. To learn without labels, leave its column out with --ignore instead."
+            )
+    require_memory(data.X.shape, seconds)
+
+
+def _summary(data: Training, held: int) -> str:
+    labels = "no labels" if data.y is None else f"{len(set(data.y)):,} classes"
+    groups = "" if data.groups is None else f", {len(set(data.groups)):,} groups"
+    rows, columns = data.X.shape
+    return (
+        f"{rows:,} rows of {columns:,} columns, {labels}{groups}. {held:,} rows are held out for the score."
+    )
+
+
+def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Fitted:
+    backend, effort = resolve_backend(flags.backend), effort_for(flags.time)
+    say(f"Searching for up to {duration(flags.time)}, then training for up to about as long.")
+    say(f"Backend: {backend}. Compiling takes a minute more on first use.")
+    y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
+    with closing(Progress("Fit", effort.search + effort.training, 1)) as progress:
+        runner = InlineRunner(backend, Store(work), progress.advance)
+        return fit_network(runner, data.X[known], y, groups, flags.time, flags.seed)
+
+
+def fit(flags: argparse.Namespace, page: Path) -> None:
+    given = {name: getattr(flags, name) for name in ("target", "labels", "groups", "ignore")}
+    data = read_training(flags.file, **given)
+    for note in data.notes:
+        say(note)
+    work = flags.output.with_name(f".{flags.output.name}.work")
+    try:
+        _check(data, flags.time)
+        rng = np.random.default_rng([flags.seed, 1])
+        known, held = hold_out(data.X.shape[0], data.y, data.groups, scoring.HELD_ROWS, rng)
+        say(summary := _summary(data, len(held)))
+        fitted = _fit(data, known, flags, work)
+        say("Scoring the held-out rows.")
+        scores = scoring.score(fitted.network, data.X, data.y, data.groups, known, held, flags.seed)
+    except UserError as error:
+        raise UserError(f"{flags.file}: {error}") from None
+
+    about = {
+        "file": flags.file.name.encode(errors="replace").decode(),
+        "notes": [summary, *data.notes],
+        "seed": flags.seed,
+        "time_limit": flags.time,
+        "versions": environment()["versions"],
+        "settings": fitted.settings,
+        "history": as_json(fitted.history),
+        "scores": report.score_grid(scores.losses, scores.widths, scores.labelled),
+        "method": report.method(scores.losses, scores.labelled),
+        "verdict": report.verdict(scores.losses, scores.labelled),
+    }
+    model_file.save(model_file.Model(fitted.network, data.schema, about), flags.output)
+    shown = held[: report.MAP_ROWS]
+    features = fitted.network.transform(data.X[shown])
+    write_text(page, report.page(about, features, None if data.y is None else data.y[shown]))
+    shutil.rmtree(work, ignore_errors=True)
+    say(f"Wrote the model to {flags.output}, and its report to {page}.")
+    print("", about["method"], "", markdown_table(about["scores"]), "", about["verdict"], sep="\n")

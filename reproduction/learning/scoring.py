@@ -1,0 +1,104 @@
+"""Whether learning helped: the learned features beside the raw columns and PCA, on rows that no fit saw."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from reproduction.learning.network import Network
+from reproduction.learning.splitting import hold_out
+from reproduction.models.rows import Rows
+
+#: The most rows that are held out, and that the simple models train on.
+HELD_ROWS, TRAINING_ROWS = 2000, 10_000
+#: PCA keeps this share of the variance, in at most this many components.
+VARIANCE, COMPONENTS = 0.95, 256
+#: Without labels: the share of the columns that is hidden, and the most of those that are guessed.
+HIDDEN_SHARE, GUESSED = 0.25, 200
+
+Features = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For each kind of feature, the loss of each held-out row, scaled so that the mean is in percent."""
+
+    losses: dict[str, np.ndarray]
+    labelled: bool
+    widths: dict[str, int]
+
+
+def _kinds(network: Network, X: np.ndarray, seed: int) -> dict[str, Features]:
+    pca = PCA(min(COMPONENTS, *X.shape), svd_solver="randomized", random_state=seed)
+    with np.errstate(invalid="ignore"):
+        kept = 1 + np.searchsorted(pca.fit(X).explained_variance_ratio_.cumsum(), VARIANCE)
+    return {
+        "raw": lambda rows: rows,
+        "pca": lambda rows: pca.transform(rows)[:, :kept],
+        "learned": lambda rows: Rows(rows, network.hidden).dense(),
+    }
+
+
+def _standardised(known: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Centred, with rows of length 1 on average, so that one list of penalties suits all features."""
+    centre, length = known.mean(axis=0), np.sqrt(known.var(axis=0).sum()) or 1
+    return (known - centre) / length, (held - centre) / length
+
+
+def _guess(
+    known: np.ndarray, targets: np.ndarray, held: np.ndarray, split: tuple[np.ndarray, np.ndarray]
+) -> np.ndarray:
+    """A linear model's guesses for ``held``, with the penalty that does best on a ``split`` of ``known``."""
+    known, held = _standardised(known, held)
+    models = [LogisticRegression(C=C) if targets.ndim == 1 else Ridge(1 / C) for C in (0.1, 1, 10, 100, 1000)]
+    train, valid = split
+
+    def loss(model: LogisticRegression | Ridge) -> float:
+        guesses = model.fit(known[train], targets[train]).predict(known[valid]).reshape(targets[valid].shape)
+        return np.mean(guesses != targets[valid] if targets.ndim == 1 else (guesses - targets[valid]) ** 2)
+
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return min(models, key=loss).fit(known, targets).predict(held)
+
+
+def score(
+    network: Network,
+    X: np.ndarray,
+    y: np.ndarray | None,
+    groups: np.ndarray | None,
+    known: np.ndarray,
+    held: np.ndarray,
+    seed: int,
+) -> Scores:
+    """With labels, the errors of a logistic regression on each kind of feature, and of the network itself.
+
+    Without, some columns are set to their mean, and a ridge regression guesses them from the features of what
+    is left. The loss is its squared error as a share of that of the mean.
+    """
+    rng, first = np.random.default_rng(seed), np.arange(len(known)) < TRAINING_ROWS
+    if y is not None:
+        first[np.unique(y[known], return_index=True)[1]] = True
+    known = known[first]
+    labels, members = (None if values is None else values[known] for values in (y, groups))
+    split = hold_out(len(known), labels, members, HELD_ROWS, rng)
+    seen, unseen = network.scaling(X[known]), network.scaling(X[held])
+    kinds = _kinds(network, seen, seed)
+    widths = {kind: features(seen[:1]).shape[1] for kind, features in kinds.items()}
+    if y is not None:
+        guesses = {kind: _guess(f(seen), y[known], f(unseen), split) for kind, f in kinds.items()}
+        guesses["network"] = network.predict(X[held])
+        return Scores({kind: 100.0 * (guess != y[held]) for kind, guess in guesses.items()}, True, widths)
+
+    hidden = rng.permutation(seen.shape[1])[: max(1, round(HIDDEN_SHARE * seen.shape[1]))]
+    targets, truth = seen[:, hidden[:GUESSED]], unseen[:, hidden[:GUESSED]]
+    seen[:, hidden] = unseen[:, hidden] = seen[:, hidden].mean(axis=0)
+    of_mean = np.square(truth - targets.mean(axis=0)).mean() or 1
+    guesses = {
+        kind: _guess(f(seen), targets, f(unseen), split).reshape(truth.shape) for kind, f in kinds.items()
+    }
+    losses = {kind: 100 * np.square(guess - truth).mean(axis=1) / of_mean for kind, guess in guesses.items()}
+    return Scores(losses, False, widths)

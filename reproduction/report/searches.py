@@ -1,0 +1,118 @@
+"""Four searches at equal training cost: where each ends, and how soon it gets there."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reproduction.report.cells import Cell, mean_percentage
+from reproduction.report.figures import panels, save
+from reproduction.report.significance import LEVEL, holm, paired_test
+from reproduction.report.tables import Table, as_json, markdown_table
+
+Runs = Sequence[Mapping[str, Any]]
+Outcomes = Mapping[str, Mapping[str, Runs]]
+METHODS = {"swarm": "Improved swarm", "algorithm1": "Algorithm 1", "random": "Random", "tpe": "TPE"}
+MEASURES = {"fitness": "Fitness", "error": "Validation error (%)", "test": "Test error (%)"}
+
+
+def mean_curve(runs: Runs, measure: str, costs: np.ndarray) -> np.ndarray:
+    """The mean over seeds of the pick's ``measure`` at each cost. It is NaN until all of them have a pick."""
+    steps = (np.r_[np.nan, run[measure]][np.searchsorted(run["spent"], costs, side="right")] for run in runs)
+    return np.mean(list(steps), axis=0)
+
+
+def cost_to_match(runs: Runs, rival: Runs, measure: str) -> float | None:
+    """The cost from which the mean curve stays at or below the rival's end, as a share of the rival's."""
+    goal, costs = np.mean([run[measure][-1] for run in rival]), np.sort(np.hstack([r["spent"] for r in runs]))
+    behind = ~(mean_curve(runs, measure, costs) <= goal + 1e-9)
+    if behind[-1]:
+        return None
+    first = np.flatnonzero(behind)[-1] + 1 if behind.any() else 0
+    return float(costs[first] / np.mean([run["spent"][-1] for run in rival]))
+
+
+def _finals(runs: Runs, measure: str, labels: np.ndarray) -> list[float]:
+    if measure == "test":
+        return [100 * float(np.mean(run["predictions"] != labels)) for run in runs]
+    return [float(run[measure][-1]) for run in runs]
+
+
+def _cells(
+    name: str, methods: Mapping[str, Runs], measure: str, labels: np.ndarray
+) -> list[tuple[Cell, str]]:
+    """Each method's cell, with a mark where it can be told from the swarm's."""
+    finals = {method: _finals(methods[method], measure, labels) for method in METHODS}
+    tests = [paired_test(finals[method], finals["swarm"]) for method in list(METHODS)[1:]]
+    marks = [
+        "" if p >= LEVEL else " worse" if test["difference"] > 0 else " better"
+        for test, p in zip(tests, holm([test["p"] for test in tests]), strict=True)
+    ]
+    return [
+        (Cell(f"{name}/{METHODS[method]}", MEASURES[measure], "improved", *mean_percentage(runs), runs), mark)
+        for (method, runs), mark in zip(finals.items(), ["", *marks], strict=True)
+    ]
+
+
+def table(
+    outcomes: Outcomes, labels: Mapping[str, np.ndarray], budget: str, settings: Mapping[str, Any]
+) -> Table:
+    """The only use of the test ``labels``."""
+    header = ["Data", "Search", "Candidates", *MEASURES.values()]
+    grid, sheet, cells = [header], [header], []
+    for name, methods in outcomes.items():
+        columns = [_cells(name, methods, measure, labels[name]) for measure in MEASURES]
+        for (method, title), row in zip(METHODS.items(), zip(*columns, strict=True), strict=True):
+            start = [name, title, f"{np.mean([len(run['spent']) for run in methods[method]]):.0f}"]
+            grid.append([*start, *(cell.text() + mark for cell, mark in row)])
+            sheet.append([*start, *(f"{cell.value:.2f}" for cell, _ in row)])
+            cells += [cell for cell, _ in row]
+    shares = {
+        name: {
+            f"{METHODS[method]}, {word}": cost_to_match(methods[method], methods["random"], measure)
+            for method in ("swarm", "tpe")
+            for measure, word in (("fitness", "fitness"), ("error", "validation error"))
+        }
+        for name, methods in outcomes.items()
+    }
+    pace = [
+        [name, *("never" if s is None else f"{s:.2f}" for s in row.values())] for name, row in shares.items()
+    ]
+    paragraphs = [
+        f"# Four searches at equal training cost, {budget} budget",
+        markdown_table(grid),
+        f"Means of {settings['seeds']} seeds with Student's 95% intervals; lower is better. Each search gets "
+        f"{settings['seconds']:g} planned seconds. The fitness and the validation error are those of its pick "
+        "in the search's own probe, so choosing flatters them. For the test error, the pick is trained again "
+        f'with a new seed and fine-tuned for {settings["epochs"]} epochs. "Worse" and "better" are against '
+        "the improved swarm, in t-tests paired by seed, with Holm's correction for three rivals; a cell with "
+        "neither cannot be told from it.",
+        "## The share of random search's cost needed to reach its final result",
+        markdown_table([["Data", *next(iter(shares.values()))], *pace]),
+        "It is the cost from which the mean curve of `methods.png` stays at or below random search's last point.",
+    ]
+    searches = {
+        name: {
+            method: [{key: value for key, value in run.items() if key != "predictions"} for run in runs]
+            for method, runs in methods.items()
+        }
+        for name, methods in outcomes.items()
+    }
+    details = {"settings": settings, "share_of_random_cost": shares, "searches": as_json(searches)}
+    return Table(", ".join(outcomes), budget, sheet, paragraphs, cells, details)
+
+
+def draw(outcomes: Outcomes, seconds: float, budget: str, path: Path) -> None:
+    figure, axes = panels(2, len(outcomes), (4, 3), f"The pick so far, as a mean over seeds, {budget} budget")
+    costs = np.linspace(0, seconds, 400)
+    for column, (name, methods) in zip(axes.T, outcomes.items(), strict=True):
+        for panel, measure in zip(column, ("error", "fitness"), strict=True):
+            for method, title in METHODS.items():
+                panel.step(costs, mean_curve(methods[method], measure, costs), where="post", label=title)
+            panel.axvline(seconds / 3, color="0.7", linestyle=":", label="a third of the cost")
+            panel.set(ylabel=MEASURES[measure])
+        column[0].set_title(name)
+        column[1].set_xlabel("training cost (planned seconds)")
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+    save(figure, path)
