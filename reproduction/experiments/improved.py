@@ -43,8 +43,8 @@ def search(runner: Runs, data: Arrays, plan: Plan, seed: int, clock: float = np.
     key = runner.share(arrays)
 
     def train(arguments: dict[str, Any], planned: float) -> Mapping[str, Any]:
-        # Two candidates in three stop after a round or two.
-        return runner.run([Task(train_candidate, key, arguments | {"seed": seed}, 0.4 * planned)])[0]
+        # Two candidates in three stop after the first round.
+        return runner.run([Task(train_candidate, key, arguments | {"seed": seed}, 0.55 * planned)])[0]
 
     trials = Trials(plan, train, clock)
     swarm_search(trials, seed)

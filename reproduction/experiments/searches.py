@@ -41,7 +41,7 @@ class Budget:
 
 
 BUDGETS = {
-    "smoke": Budget(4, 2, 2, 2, 0.3, 200),
+    "smoke": Budget(4, 2, 2, 2, 0.8, 200),
     "quick": Budget(16, 2, 20, 2, 15),
     "standard": Budget(48, 3, 30, 5, 45),
     "large": Budget(200, 5, 60, 20, 600, 10_000),

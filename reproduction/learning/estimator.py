@@ -60,7 +60,7 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         ``hidden_units``, ``noise``, ``learning_rate``, ``epochs`` and ``batch_size`` of the stack, and with
         labels the settings of its fine-tuning.
     history_ : DataFrame
-        A row for each candidate: its ``generation`` and settings, the ``rounds`` that it survived (of 3), its
+        A row for each candidate: its ``generation`` and settings, the ``rounds`` that it survived (of 2), its
         last ``fitness`` (lower is better) and validation ``error`` in percent, and the planned seconds
         ``spent`` so far.
     network_ : Network

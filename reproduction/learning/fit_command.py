@@ -20,7 +20,7 @@ from reproduction.report import learning as report
 from reproduction.report.provenance import environment
 from reproduction.report.tables import as_json, markdown_table
 from reproduction.running.inline import InlineRunner
-from reproduction.running.progress import Progress, duration
+from reproduction.running.progress import Progress
 from reproduction.running.store import Store
 
 MIN_ROWS, MIN_GROUPS = 20, 3
@@ -57,7 +57,7 @@ def _summary(data: Training, held: int) -> str:
 
 def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Fitted:
     backend, effort = resolve_backend(flags.backend), effort_for(flags.time)
-    say(f"Searching for up to {duration(flags.time)}, then training for up to about as long.")
+    say(f"Searching for up to {flags.time:,} s, then training for up to about as long.")
     say(f"Backend: {backend}. Compiling takes a minute more on first use.")
     y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
     with closing(Progress("Fit", effort.search + effort.training, 1)) as progress:

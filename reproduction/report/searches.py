@@ -84,13 +84,13 @@ def table(
         markdown_table(grid),
         f"Means of {settings['seeds']} seeds with Student's 95% intervals; lower is better. Each search gets "
         f"{settings['seconds']:g} planned seconds. The fitness and the validation error are those of its pick "
-        "in the search's own probe, so choosing flatters them. For the test error, the pick is trained again "
-        f'with a new seed and fine-tuned for {settings["epochs"]} epochs. "Worse" and "better" are against '
-        "the improved swarm, in t-tests paired by seed, with Holm's correction for three rivals; a cell with "
-        "neither cannot be told from it.",
+        "in the search's own probe, so choosing flatters them. For the test error, the pick is trained "
+        f"again with a new seed and fine-tuned for {settings['epochs']} epochs. The marks worse and better "
+        "are against the improved swarm, in t-tests paired by seed, with Holm's correction for three rivals. "
+        "A cell with neither cannot be told from it.",
         "## The share of random search's cost needed to reach its final result",
         markdown_table([["Data", *next(iter(shares.values()))], *pace]),
-        "It is the cost from which the mean curve of `methods.png` stays at or below random search's last point.",
+        "It is the cost from which the mean curve stays at or below the last point of random search's.",
     ]
     searches = {
         name: {

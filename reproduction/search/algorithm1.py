@@ -18,7 +18,7 @@ class Best:
     """The best position so far, and its loss. Until a loss is finite, it is a starting position."""
 
     position: np.ndarray
-    loss: Loss = field(default_factory=lambda: Loss((np.inf,)))
+    loss: base.Fitness = field(default_factory=lambda: Loss((np.inf,)))
 
 
 @dataclass

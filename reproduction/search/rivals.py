@@ -27,7 +27,7 @@ class _Spent(Exception):
 def random_search(trials: Trials, build: Build, data: Arrays, seed: int) -> None:
     """The swarm's start, and then uniform draws from its cube. Each is trained in full."""
     space, rng = trials.plan.space, np.random.default_rng(seed)
-    settings = space.settings(np.full(space.dimensions, 0.5))
+    settings = space.settings(space.start)
     while trials.affords(settings, probed=False):
         scores = list(rounds(build(settings), data, trials.plan.probe, probed=False))
         trials.record(settings, scores, trials.cost(settings, probed=False), rounds=len(ROUNDS))
@@ -38,10 +38,10 @@ def tpe_search(trials: Trials, build: Build, data: Arrays, seed: int) -> None:
     """Optuna's TPE from the swarm's start, with successive halving over the same rounds."""
     optuna, space = import_module("optuna"), trials.plan.space
     optuna.logging.set_verbosity(optuna.logging.WARNING)
-    pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=3)
-    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner)
-    study.enqueue_trial({str(at): 0.5 for at in range(space.dimensions)})
     epochs = np.cumsum([added for added, _ in ROUNDS]).tolist()
+    pruner = optuna.pruners.SuccessiveHalvingPruner(min_resource=epochs[0], reduction_factor=3)
+    study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner)
+    study.enqueue_trial({str(at): share for at, share in enumerate(space.start.tolist())})
     while True:
         trial, position = study.ask(), np.zeros(space.dimensions)
         position[0] = trial.suggest_float("0", 0, 1)

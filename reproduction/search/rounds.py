@@ -9,8 +9,9 @@ from reproduction.errors import DivergenceError
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.search.probes import Arrays, Score, label_free_probe, labelled_probe
 
-#: The epochs that each round adds to every layer, and the epochs of the probe after it.
-ROUNDS = ((1, 1), (2, 2), (6, 4))
+#: The epochs that each round adds to every layer, and the epochs of the probe after it. A first round of
+#: one epoch would be cheaper, but its ranks say little about the last.
+ROUNDS = ((3, 2), (6, 4))
 #: A candidate goes on if it is among this share of the best that reached the round before it.
 SURVIVORS = 1 / 3
 

@@ -31,9 +31,24 @@ class Space:
     def dimensions(self) -> int:
         return 2 + 2 * max(self.depths)
 
+    @property
+    def start(self) -> np.ndarray:
+        """Where a search begins: in the middle of each range, but wide, since width seldom hurts."""
+        return np.array([0.5, 0.5, *[0.75, 0.5] * max(self.depths)])
+
+    def _depth(self, share: np.ndarray) -> np.ndarray:
+        return np.take(self.depths, (share * len(self.depths)).astype(int), mode="clip")
+
+    def coordinates(self, positions: np.ndarray) -> np.ndarray:
+        """Points that are near if their stacks are alike. Upper layers count half, and absent ones not."""
+        depths, points = self._depth(positions[:, :1]), positions - 0.5
+        layers = np.arange(max(self.depths)).repeat(2)
+        weights = np.where(layers, 0.5, 1) * (layers < depths)
+        return np.hstack([depths / 4, points[:, 1:2], points[:, 2:] * weights])
+
     def settings(self, position: np.ndarray) -> dict[str, Any]:
         """``position`` is the depth, the rate, and then each layer's width and noise, all in [0, 1]."""
-        depth = self.depths[min(int(position[0] * len(self.depths)), len(self.depths) - 1)]
+        depth = self._depth(position[:1]).item()
         widths, noises = position[2 : 2 + 2 * depth].reshape(depth, 2).T
         return {
             "hidden_units": [round(_on_log_scale(share, self.units)) for share in widths],

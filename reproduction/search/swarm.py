@@ -1,14 +1,27 @@
-"""The improved swarm: constriction (Clerc and Kennedy 2002) inside the walls of a unit cube."""
+"""The improved swarm: constriction (Clerc and Kennedy 2002) inside the walls of a unit cube.
+
+Training a stack costs seconds and a move costs nothing. So a particle draws many moves, and makes the one
+that looks best from the stacks tried so far.
+"""
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import count
 
 import numpy as np
 from deap import base, tools
+from scipy import stats
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
 
 from reproduction.search.algorithm1 import Best, Particle
+from reproduction.search.stacks import Space
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
-PARTICLES = 4
+PARTICLES = 3
+#: The moves that a particle draws, and the σ of the jitter that keeps them apart once the swarm has met.
+MOVES, JITTER = 30, 0.12
+#: The Gaussian process that judges them: its length scale, its noise, and how many stacks it remembers.
+SMOOTHNESS, NOISE, MEMORY = 0.5, 0.3, 300
 #: The redraws after which a particle gives up looking for a stack that has not been tried.
 REDRAWS = 100
 
@@ -24,60 +37,61 @@ def generate(dimensions: int, rng: np.random.Generator) -> Particle:
     return Particle(position, (rng.random(dimensions) - position) / 2, Best(position, Standing((0, np.inf))))
 
 
-def move(p: Particle, g: Best, rng: np.random.Generator) -> None:
-    r1, r2 = rng.random((2, len(p.position)))
+def most_promising(positions: np.ndarray, tried: Sequence[Best], space: Space) -> int:
+    """The position with the highest upper bound. Only ranks count, so no fitness needs a scale."""
+    known, standings = zip(*((one.position, one.loss.wvalues) for one in tried[-MEMORY:]), strict=True)
+    ranks = stats.rankdata(np.unique(standings, axis=0, return_inverse=True)[1].ravel())
+    process = GaussianProcessRegressor(RBF(SMOOTHNESS), alpha=NOISE, optimizer=None)
+    process.fit(space.coordinates(np.array(known)), stats.norm.ppf((ranks - 0.5) / len(ranks)))
+    mean, deviation = process.predict(space.coordinates(positions), return_std=True)
+    return int(np.argmax(mean + deviation))
+
+
+def move(p: Particle, g: Best, choose: Callable[[np.ndarray], int], rng: np.random.Generator) -> None:
+    r1, r2 = rng.random((2, MOVES, len(p.position)))
     pull = r1 * (p.best.position - p.position) + r2 * (g.position - p.position)
-    speed = CONSTRICTION * (p.speed + ATTRACTION * pull)
+    speeds = CONSTRICTION * (p.speed + ATTRACTION * pull) + JITTER * rng.standard_normal(pull.shape)
+    speed = speeds[choose(np.clip(p.position + speeds, 0, 1))]
     free = p.position + speed
     p.position = np.clip(free, 0, 1)
     p.speed = np.where(p.position == free, speed, 0)  # a wall stops it
 
 
-def make_new(
-    p: Particle, tried: set[Hashable], name: Callable[[np.ndarray], Hashable], rng: np.random.Generator
-) -> bool:
-    """Redraw one coordinate at a time until the stack is untried. This also keeps a swarm from stalling."""
+def make_new(p: Particle, names: set[Hashable], space: Space, rng: np.random.Generator) -> bool:
+    """Redraw one coordinate at a time until the stack is untried."""
     for _ in range(REDRAWS):
-        if name(p.position) not in tried:
-            tried.add(name(p.position))
+        if (name := str(space.settings(p.position))) not in names:
+            names.add(name)
             return True
         redrawn = np.arange(len(p.position)) == rng.integers(len(p.position))
         p.position = np.where(redrawn, rng.random(), p.position)
     return False
 
 
-def fly(toolbox: base.Toolbox, start: np.ndarray, particles: int = PARTICLES) -> tuple[Best, tools.Logbook]:
-    """Search from ``start`` until ``evaluate`` leaves a position out, which says that the budget is spent."""
-    swarm = [toolbox.generate() for _ in range(particles)]
-    swarm[0].position = start
-    g, logbook = Best(start, Standing((0, np.inf))), tools.Logbook()
-    due = swarm[:1]  # the start goes first and alone, so that the others have a score to beat
-    while due := [p for p in due if toolbox.make_new(p)]:
-        standings = [Standing(values) for values in toolbox.evaluate([p.position for p in due])]
-        for p, standing in zip(due, standings, strict=False):
-            if standing > p.best.loss:
-                p.best = Best(p.position, standing)
-            if standing > g.loss:
-                g = Best(p.position, standing)
-        logbook.record(generation=len(logbook), evaluations=len(standings), best=g.loss.values[1])
-        if len(standings) < len(due):
-            break
-        for p in due:
-            toolbox.move(p, g)
-        due = swarm
-    return g, logbook
-
-
-def make_toolbox(
-    evaluate: Callable[[list[np.ndarray]], Sequence[tuple[int, float]]],
-    name: Callable[[np.ndarray], Hashable],
-    dimensions: int,
-    rng: np.random.Generator,
-) -> base.Toolbox:
-    """``evaluate`` gives each position's :class:`Standing`. Positions of one ``name`` are the same stack."""
-    toolbox = base.Toolbox()
-    toolbox.register("generate", generate, dimensions, rng)
+def fly(
+    evaluate: Callable[[np.ndarray, int], Standing | None], space: Space, rng: np.random.Generator
+) -> tools.Logbook:
+    """Search until ``evaluate(position, generation)`` gives None, which says that the budget is spent."""
+    tried: list[Best] = []
+    toolbox, logbook = base.Toolbox(), tools.Logbook()
+    toolbox.register("generate", generate, space.dimensions, rng)
+    toolbox.register("move", move, choose=lambda moves: most_promising(moves, tried, space), rng=rng)
+    toolbox.register("make_new", make_new, names=set(), space=space, rng=rng)
     toolbox.register("evaluate", evaluate)
-    toolbox.register("move", move, rng=rng)
-    toolbox.register("make_new", make_new, tried=set(), name=name, rng=rng)
-    return toolbox
+
+    swarm = [toolbox.generate() for _ in range(PARTICLES)]
+    swarm[0].position = space.start
+    g = Best(space.start, Standing((0, np.inf)))
+    for step in count():
+        generation, p = step // PARTICLES, swarm[step % PARTICLES]
+        if generation:
+            toolbox.move(p, g)
+        if not toolbox.make_new(p) or (standing := toolbox.evaluate(p.position, generation)) is None:
+            break
+        tried.append(Best(p.position, standing))
+        if standing > p.best.loss:
+            p.best = tried[-1]
+        if standing > g.loss:
+            g = tried[-1]
+        logbook.record(generation=generation, position=p.position, best=g.loss.values[1])
+    return logbook

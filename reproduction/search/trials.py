@@ -34,12 +34,14 @@ def train_candidate(
     return {"scores": scores}
 
 
-def standing(entry: Entry) -> tuple[int, float]:
-    return (entry["rounds"], entry["fitness"]) if np.isfinite(entry["fitness"]) else (0, np.inf)
+def standing(entry: Entry) -> swarm.Standing:
+    return swarm.Standing(
+        (entry["rounds"], entry["fitness"]) if np.isfinite(entry["fitness"]) else (0, np.inf)
+    )
 
 
 def winner(history: Sequence[Entry]) -> Entry:
-    return max(history, key=lambda entry: swarm.Standing(standing(entry)))
+    return max(history, key=standing)
 
 
 class Trials:
@@ -94,17 +96,11 @@ class Trials:
 
 
 def swarm_search(trials: Trials, seed: int) -> tools.Logbook:
-    """Fill ``trials.history`` by the improved swarm, from the middle of every range."""
+    """Fill ``trials.history`` by the improved swarm."""
     space = trials.plan.space
 
-    def evaluate(positions: list[np.ndarray]) -> list[tuple[int, float]]:
-        generation, standings = trials.history[-1]["generation"] + 1 if trials.history else 0, []
-        for settings in map(space.settings, positions):
-            if not trials.affords(settings):
-                break
-            standings.append(standing(trials.attempt(settings, generation=generation)))
-        return standings
+    def evaluate(position: np.ndarray, generation: int) -> swarm.Standing | None:
+        settings = space.settings(position)
+        return standing(trials.attempt(settings, generation=generation)) if trials.affords(settings) else None
 
-    rng = np.random.default_rng(seed)
-    toolbox = swarm.make_toolbox(evaluate, lambda at: str(space.settings(at)), space.dimensions, rng)
-    return swarm.fly(toolbox, np.full(space.dimensions, 0.5))[1]
+    return swarm.fly(evaluate, space, np.random.default_rng(seed))
