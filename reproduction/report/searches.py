@@ -83,8 +83,8 @@ def table(
         f"# Four searches at equal training cost, {budget} budget",
         markdown_table(grid),
         f"Means of {settings['seeds']} seeds with Student's 95% intervals; lower is better. Each search gets "
-        f"{settings['seconds']:g} planned seconds. The fitness and the validation error are those of its pick "
-        "in the search's own probe, so choosing flatters them. For the test error, the pick is trained "
+        f"{settings['seconds']:g} planned seconds. The fitness and the validation error are those of its "
+        "pick in its own probe, so choosing flatters them. For the test error, the pick is trained "
         f"again with a new seed and fine-tuned for {settings['epochs']} epochs. The marks worse and better "
         "are against the improved swarm, in t-tests paired by seed, with Holm's correction for three rivals. "
         "A cell with neither cannot be told from it.",
