@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reproduction.experiments.tasks import Arrays, Settings
+from reproduction.models.adam import CENTRE_ROWS
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.search import probes
@@ -31,6 +32,17 @@ def pretrain(data: Arrays, stack: Settings, seed: int, backend: str) -> dict[str
     return named("W", model.weights_) | named("b", model.hidden_biases_)
 
 
+def steepened(W: np.ndarray, b: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A layer whose activations vary by at least 1, about the same means.
+
+    With few inputs they vary by less. The sigmoids are then straight lines, and fine-tuning stalls at the
+    best linear model.
+    """
+    sums = X[:CENTRE_ROWS] @ W
+    gain = 1 / float(np.clip(sums.std(axis=0).mean(), 0.1, 1))
+    return gain * W, b + (1 - gain) * sums.mean(axis=0)
+
+
 def finetune(
     data: Arrays, finetuning: Settings, seed: int, backend: str, last: bool = False
 ) -> dict[str, Any]:
@@ -39,6 +51,7 @@ def finetune(
     Only the ``last`` run returns its network.
     """
     weights, biases = map(list, zip(*layers_of(data), strict=True))
+    weights[0], biases[0] = steepened(weights[0], biases[0], data["X"])
     stack = StackedAutoencoder([len(b) for b in biases], epochs=0, backend=backend).fit(data["X"][:1])
     stack.weights_, stack.hidden_biases_ = weights, biases
     model = FineTunedClassifier(

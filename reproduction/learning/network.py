@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reproduction.learning.scaling import Scaling
-from reproduction.models.rows import Rows
+from reproduction.models.rows import Rows, sigmoid_layer
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,11 @@ class Network:
         """The last hidden layer for raw rows, as float32 of shape (rows, ``width``)."""
         features = np.empty((X.shape[0], self.width), np.float32)
         for block in Rows(X, self.hidden).blocks():
-            features[block] = Rows(self.scaling(X[block]), self.hidden)[:]
+            # In float32, a row's rounding would depend on its place among the others.
+            codes = self.scaling(X[block]).astype(float)
+            for W, b in self.hidden:
+                codes = sigmoid_layer(codes, W, b)
+            features[block] = codes
         return features
 
     def predict(self, X: Any) -> np.ndarray:
