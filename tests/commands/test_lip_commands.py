@@ -34,7 +34,8 @@ def test_table_5_without_ouluvs_shows_no_figure_as_ours(tmp_path):
 
 
 def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
-    assert ouluvs_loso.main(["--corpus", "demo", "--budget", "smoke", "--out", str(tmp_path)]) == 0
+    flags = ["--corpus", "demo", "--budget", "smoke", "--track", "both"]
+    assert ouluvs_loso.main([*flags, "--out", str(tmp_path)]) == 0
     document = read(tmp_path / "lipreading/demo.json")
     assert document["details"]["synthetic"]
     assert "Synthetic" in (tmp_path / "lipreading/demo.md").read_text(encoding="utf-8")
@@ -42,8 +43,11 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
         confusion = np.array(document["details"]["confusion"][cell["row"]])
         assert cell["value"] == pytest.approx(100 * confusion.trace() / confusion.sum())
         assert len(cell["runs"]) == len(document["details"]["speakers"])
-    segmented, pooled, msda = (cell["value"] for cell in document["cells"])
-    assert segmented > 70
+    segmented, pooled, msda, chosen, improved, _, _ = (cell["value"] for cell in document["cells"])
+    assert min(segmented, chosen, improved) > 70
+    assert [cell["track"] for cell in document["cells"]] == ["paper"] * 3 + ["improved"] * 4
+    assert ["speaker-adapted" in cell["row"] for cell in document["cells"]] == [False] * 5 + [True] * 2
+    assert document["details"]["improved_msda_minus_svm"]["difference"] == pytest.approx(improved - chosen)
     assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
 
 
@@ -81,3 +85,8 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     baseline, *_, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
     assert (baseline["value"], baseline["published"], proposed["published"]) == (100, 62.4, 67.3)
     assert proposed["verdict"] == "not comparable"
+
+    assert ouluvs_loso.main([*flags, "--skip-bad", "--track", "improved"]) == 0
+    *paper, baseline, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
+    assert [cell["value"] for cell in paper] == [None] * 4
+    assert (baseline["track"], baseline["value"], proposed["published"]) == ("improved", 100, 67.3)

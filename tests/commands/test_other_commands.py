@@ -5,8 +5,9 @@ from importlib.util import find_spec
 
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
-from reproduction import bench, cost_study
+from reproduction import bench, cost_study, search_study
 from reproduction.benchmark import peers, race, steps
 from reproduction.models.backends import has_gpu, resolve_backend
 
@@ -35,6 +36,28 @@ def test_the_cost_study_on_real_data(real_data, tmp_path):
     assert {(cell["row"], len(cell["runs"])) for cell in ran.values()} == {("mushrooms", 3)}
     assert len(ran) == 8
     assert ran["DAE/EXP"]["value"] < 5
+
+
+def test_the_cost_study_has_one_track(tmp_path, capsys):
+    assert cost_study.main(["--track", "improved", "--out", str(tmp_path)]) == 2
+    assert "no improved track" in capsys.readouterr().err
+
+
+def test_the_search_study_gives_each_search_the_same_budget(tmp_path):
+    pytest.importorskip("optuna")
+    assert search_study.main(["--datasets", "digits", "--budget", "smoke", "--out", str(tmp_path)]) == 0
+    methods, fitness = (
+        json.loads((tmp_path / f"search/{n}.json").read_bytes()) for n in ("methods", "fitness")
+    )
+    searches, limit = methods["details"]["searches"]["digits"], methods["details"]["settings"]["seconds"]
+    assert set(searches) == {"swarm", "algorithm1", "random", "tpe"}
+    assert all(limit / 2 < run["spent"][-1] <= limit for runs in searches.values() for run in runs)
+    # The three that use the probe start from the same stack.
+    assert len({searches[method][0]["fitness"][0] for method in ("swarm", "random", "tpe")}) == 1
+    stacks = fitness["details"]["stacks"]["digits"]
+    expected = spearmanr([s["labelled"] for s in stacks], [np.mean(s["errors"]) for s in stacks]).statistic
+    assert fitness["cells"][0]["value"] == pytest.approx(expected)
+    assert len(list(tmp_path.glob("search/*.png"))) == 2
 
 
 def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsys):

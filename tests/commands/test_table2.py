@@ -91,11 +91,24 @@ def test_bad_flags_get_one_message(tmp_path, capsys):
         ([*SMOKE, "--out", tmp_path / "file/out"], "Cannot write to"),
         (["--data-dir", tmp_path, "--out", tmp_path], "train-images-idx3-ubyte.gz is neither in"),
         (["--data-dir", tmp_path / "none", "--out", tmp_path], "is not a folder"),
-        ([*SMOKE, "--track", "improved", "--out", tmp_path], "does not exist yet"),
     ]:
         assert table2.main(list(map(str, flags))) == 2
         [line] = capsys.readouterr().err.splitlines()
         assert message in line
+
+
+def test_the_improved_track_stands_beside_the_paper_track(finished, tmp_path):
+    assert table2.main([*SMOKE, "--track", "both", "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "sui2017/table2.csv").read_bytes() == (finished / "sui2017/table2.csv").read_bytes()
+    both = json.loads((tmp_path / "sui2017/table2.json").read_bytes())
+    improved = [cell for cell in both["cells"] if cell["track"] == "improved"]
+    assert [(cell["row"], cell["value"] < 20) for cell in improved] == [("1", True), ("2", True), ("3", True)]
+    stacks = [model["settings"]["stack"] for model in both["details"]["improved_models"]]
+    assert [len(stack["hidden_units"]) for stack in stacks] == [1, 2, 3]
+
+    assert table2.main([*SMOKE, "--track", "improved", "--out", str(tmp_path)]) == 0
+    assert (tmp_path / "sui2017/table2.csv").read_text().splitlines()[1] == "1,not run,not run"
+    assert json.loads((tmp_path / "sui2017/table2.json").read_bytes())["cells"][5:] == improved
 
 
 def test_real_mnist(real_data, tmp_path):

@@ -10,6 +10,7 @@ from reproduction.experiments.pso_msda import Training, train_best
 from reproduction.experiments.tasks import train_classifier
 from reproduction.report.human_vs_pso import table
 from reproduction.running.runner import Task
+from reproduction.search.effort import Effort
 
 DIGITS = load_digits()
 
@@ -26,6 +27,22 @@ def test_other_test_labels_change_the_errors_and_no_setting(new_runner):
     for model in first.details["models"][2:]:
         best = min(model["search"], key=lambda entry: entry["fitness"])
         assert model["settings"]["stack"].items() >= best["settings"].items()
+
+
+def test_the_improved_track_chooses_nothing_from_the_test_rows(new_runner):
+    spoiled = replace(DIGITS, test=DIGITS.test._replace(X=1 - DIGITS.test.X, y=(DIGITS.test.y + 1) % 10))
+    first, second = (
+        table(
+            [],
+            data.test.y,
+            "digits",
+            "smoke",
+            human_vs_pso.run_improved(new_runner(), data, Effort(0.3, 0.1), 200, 0),
+        )
+        for data in (DIGITS, spoiled)
+    )
+    assert first.details == second.details
+    assert first.cells != second.cells
 
 
 def test_a_best_stack_that_diverges_in_full_training_gives_way_to_the_next(new_runner):

@@ -2,11 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.special import logit
+from sklearn.decomposition import PCA
 
 from reproduction import FineTunedClassifier
 from reproduction.datasets.lips import Descriptors
 from reproduction.errors import UserError
-from reproduction.experiments import lip_reading, lip_tasks
+from reproduction.experiments import improved_lips, lip_reading, lip_tasks
 
 SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
 LABELS = np.tile([0, 1, 2], 16)
@@ -41,6 +43,49 @@ def test_nothing_is_learned_or_chosen_from_the_held_out_speaker(new_runner):
     # Where Bob is a training speaker, the same comparison does notice.
     assert clean["ann"]["msda"]["search"] != spoiled["ann"]["msda"]["search"]
     assert clean["bob"]["pooled"]["predictions"].tolist() == LABELS[bob].tolist()
+
+
+def test_only_the_adapted_rows_of_the_improved_track_see_the_held_out_speaker(new_runner):
+    bob = np.flatnonzero(SPEAKERS == "bob")
+    features, labels = FEATURES.copy(), LABELS.copy()
+    features[bob[3:]] = 1000 * FEATURES[bob[3:], ::-1]
+    labels[bob] = (labels[bob] + 1) % 3
+    noise = np.random.default_rng(1).random((48, 30), "f")
+    clean, spoiled = (
+        improved_lips.run(
+            new_runner(),
+            replace(CLIPS, labels=y),
+            {"noise": noise, "signal": X},
+            improved_lips.BUDGETS["smoke"],
+            0,
+        )["bob"]
+        for X, y in ((FEATURES, LABELS), (features, labels))
+    )
+    for method in clean:
+        first, second = (without_times(fold[method]) for fold in (clean, spoiled))
+        same = np.array_equal(first.pop("predictions")[:3], second.pop("predictions")[:3])
+        assert same == ("adapted" not in method)
+        assert first["descriptors"] == "signal"
+        np.testing.assert_equal(first, second)
+
+
+def test_the_components_are_those_of_the_training_speakers():
+    speakers = np.repeat(np.arange(4), 12)
+    made = lip_tasks.principal_components({"X": FEATURES, "speakers": speakers}, 1, False, 3, "auto")["X"]
+    scores = PCA(3).fit(FEATURES[speakers != 1]).transform(FEATURES)
+    variances = scores[speakers != 1].var(axis=0)
+    expected = 1.7 * scores / np.sqrt(variances + variances.mean())
+    np.testing.assert_allclose(np.abs(logit(made)), np.abs(expected), atol=1e-3)
+
+
+def test_adapting_removes_what_all_of_a_speakers_clips_share():
+    speakers = np.repeat(np.arange(4), 12)
+    accents = np.random.default_rng(2).normal(size=(4, 30)).astype("f")[speakers]
+    plain, accented = (
+        lip_tasks.principal_components({"X": X, "speakers": speakers}, 1, True, 2, "auto")["X"]
+        for X in (FEATURES, FEATURES + accents)
+    )
+    np.testing.assert_allclose(plain, accented, atol=1e-3)
 
 
 def test_the_validation_rows_are_whole_training_speakers():

@@ -1,0 +1,94 @@
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from scipy import sparse
+from sklearn.datasets import load_wine, make_circles, make_moons
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from reproduction import FineTunedClassifier, StackedAutoencoder, SwarmFeatureLearner
+from reproduction.experiments import improved
+from reproduction.experiments.improved_tasks import steepened
+
+FRAME, Y = load_wine(return_X_y=True, as_frame=True)
+
+
+def learner(seconds=0.05, **settings):
+    return SwarmFeatureLearner(seconds, random_state=0, **settings)
+
+
+@pytest.mark.filterwarnings("ignore:y .* so the features are learned without it")
+@parametrize_with_checks([learner(0.01)])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("shape", [partial(make_circles, factor=0.5), make_moons], ids=["circles", "moons"])
+def test_in_a_pipeline_it_solves_what_a_linear_model_cannot(shape):
+    X, y = shape(500, noise=0.05, random_state=0)
+    X = X * [1000, 0.001] + [5, -3]
+    model = make_pipeline(learner(4), LogisticRegression()).fit(X[:300], y[:300])
+    assert model.score(X[300:], y[300:]) > 0.95
+    history, best = model[0].history_, model[0].best_params_
+    assert len(history) > 3
+    assert best["hidden_units"] == history[history.rounds == 2].nsmallest(1, "fitness").hidden_units.item()
+
+
+@pytest.mark.parametrize(("weight", "steeper", "bias"), [(1.0, 2.0, 2.5), (4.0, 4.0, 3.0)])
+def test_only_a_flat_layer_is_steepened_and_its_mean_stays(weight, steeper, bias):
+    W, b = steepened(np.array([[weight]]), np.array([3.0]), np.array([[0.0], [1.0]]))
+    assert (W.item(), b.item()) == (steeper, bias)
+
+
+@pytest.mark.parametrize("transformer", [learner(), StackedAutoencoder(4, epochs=1)], ids=["swarm", "stack"])
+def test_data_frames_in_and_out(transformer):
+    frame = (FRAME / FRAME.max()).set_index(FRAME.index + 100)
+    model = make_pipeline(transformer, FineTunedClassifier(StackedAutoencoder(3, epochs=0), epochs=1))
+    features = model.set_output(transform="pandas").fit(frame, Y)[0].transform(frame)
+    assert features.index.equals(frame.index)
+    assert list(features) == list(model[-1].feature_names_in_) == list(model[0].get_feature_names_out())
+    with pytest.raises(ValueError, match="feature names"):
+        model.predict(frame.iloc[:, ::-1])
+
+
+def test_sparse_rows_give_the_same_features_without_labels():
+    X = FRAME.to_numpy()
+    dense = learner().fit_transform(X)
+    np.testing.assert_array_equal(learner().fit_transform(sparse.csr_array(X)), dense)
+    assert dense.std(axis=0).max() > 0.05
+
+
+def test_a_regression_target_is_named_and_not_used():
+    with pytest.warns(UserWarning, match="holds fractions"):
+        features = learner().fit_transform(FRAME, FRAME.alcohol)
+    np.testing.assert_array_equal(features, learner().fit_transform(FRAME))
+
+
+def test_no_group_is_on_both_sides_of_the_search(monkeypatch):
+    seen, learn = [], improved.learn
+    monkeypatch.setattr(
+        improved, "learn", lambda *given, **more: seen.append(given[1]) or learn(*given, **more)
+    )
+    groups = np.arange(len(Y)) % 10
+    learner().fit(FRAME.assign(group=groups), Y, groups=pd.Series(groups).astype(str))
+    train, valid = (set(seen[0][name][:, -1]) for name in ("X", "X_val"))
+    assert not train & valid
+    assert len(train | valid) == 10
+
+
+def test_a_second_fit_reuses_its_work_folder(tmp_path):
+    first = learner(work_dir=tmp_path).fit_transform(FRAME, Y)
+    written = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+    np.testing.assert_array_equal(learner(work_dir=tmp_path).fit_transform(FRAME, Y), first)
+    assert written and written == {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+
+
+def test_what_cannot_fit_in_memory_is_refused_with_the_figure(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8e9))
+    with pytest.raises(ValueError, match=r"100,000 rows of 50,000 columns.* 80\.\d GB .* 8\.0 GB is free"):
+        SwarmFeatureLearner().fit(sparse.eye_array(100_000, 50_000))
