@@ -20,6 +20,7 @@ from reproduction.report.provenance import environment
 from reproduction.report.tables import Table
 from reproduction.running.pools import LocalPool, Pool
 from reproduction.running.progress import Progress, duration
+from reproduction.running.records import Record
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
@@ -34,6 +35,7 @@ def make_parser(
     description: str | None,
     *,
     trains: bool = True,
+    track: str = "paper",
     data: str = "where the data is; without it, public data is downloaded",
 ) -> argparse.ArgumentParser:
     """The flags that mean the same in every command. One that trains nothing takes them all, and says so."""
@@ -47,8 +49,8 @@ def make_parser(
     add(
         "--track",
         choices=(*TRACKS, "both"),
-        default="paper",
-        help="the method as published, ours, or both (default: paper)",
+        default=track,
+        help=f"the method as published, ours, or both (default: {track})",
     )
     add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
     add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
@@ -56,6 +58,11 @@ def make_parser(
     add("--threads", type=whole_number(1, 1024), default=1, help="threads for each worker (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not in local processes")
     return parser
+
+
+def add_keep_flag(parser: argparse.ArgumentParser) -> None:
+    about = "tabulate the models that --out already holds for this budget too, and train only those it lacks"
+    parser.add_argument("--keep", action="store_true", help=about)
 
 
 class Invocation:
@@ -66,7 +73,7 @@ class Invocation:
         self.started, self.environment = time.monotonic(), environment()
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
         self.backend: str | None = None
-        self.task_seconds = 0.0
+        self.seeds, self.task_seconds = [self.flags.seed], 0.0
         for path in (self.folder, self.cache):
             require_writable(path)
 
@@ -90,11 +97,14 @@ class Invocation:
         return ClusterPool(self.flags.scheduler)
 
     @contextmanager
-    def runner(self, title: str, plan: str, planned_seconds: float) -> Iterator[Runner]:
-        """Say what is about to happen and how long it takes, and then provide the workers."""
+    def runner(self, title: str, plan: str, planned_seconds: float, longest: float = 0) -> Iterator[Runner]:
+        """Say what is about to happen and how long it takes, and then provide the workers.
+
+        ``longest`` is the part of ``planned_seconds`` that two workers cannot share.
+        """
         self.backend = resolve_backend(self.flags.backend)
         with closing(self._pool()) as pool:
-            wait = planned_seconds / pool.size
+            wait = max(planned_seconds / pool.size, longest)
             chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
             say(f"{title}, {self.flags.budget} budget: {plan}.")
             say(f"Backend: {self.backend}{chosen}. Workers: {pool.size}.")
@@ -115,22 +125,32 @@ class Invocation:
                 words += [f"--{name.replace('_', '-')}", *(PLACEHOLDERS.get(name, str(v)) for v in given)]
         return shlex.join(words)
 
-    def provenance(self, checksums: Mapping[str, str]) -> dict[str, Any]:
+    def provenance(self, checksums: Mapping[str, str], task_seconds: float | None = None) -> dict[str, Any]:
         return {
             "command": self.command(),
             **self.environment,
-            "seeds": [self.flags.seed],
+            "seeds": self.seeds,
             "backend": self.backend,
             "data_checksums": checksums,
             "time": {
                 "finished": datetime.now(UTC).isoformat(timespec="seconds"),
                 "wall_seconds": round(time.monotonic() - self.started, 1),
-                "task_seconds": round(self.task_seconds, 1),
+                "task_seconds": round(self.task_seconds if task_seconds is None else task_seconds, 1),
             },
         }
 
-    def publish(self, table: Table, stem: Path, checksums: Mapping[str, str]) -> None:
-        """Write the table's three files, and print it."""
-        table.write(stem, self.provenance(checksums))
+    def publish(
+        self,
+        table: Table,
+        stem: Path,
+        checksums: Mapping[str, str],
+        records: Mapping[str, Record[Any]] | None = None,
+    ) -> None:
+        """Write the table's three files, and print it. ``records`` are those that it was made from."""
+        provenance = self.provenance(checksums)
+        if records:
+            provenance = self.provenance(checksums, sum(record.seconds for record in records.values()))
+            provenance["models"] = {name: records[name].commit for name in sorted(records)}
+        table.write(stem, provenance)
         print(f"\n{table.markdown}", flush=True)
         say(f"Wrote {stem}.csv, .md and .json.")

@@ -29,7 +29,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def guarded(job: Callable[[], None]) -> int:
+def guarded(job: Callable[[], int | None]) -> int:
     """Run ``job`` and return the exit status. What a user can mend is one message, with no traceback."""
     resume = "Finished work is kept: the same command goes on from there."
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -37,7 +37,7 @@ def guarded(job: Callable[[], None]) -> int:
     # loky replaces a worker whose memory has grown, as it does with wide layers. No task is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
     try:
-        job()
+        return job() or 0
     except (UserError, OSError) as error:
         say(f"error: {error}")
         return 2
@@ -47,4 +47,3 @@ def guarded(job: Callable[[], None]) -> int:
     except KeyboardInterrupt:
         say(f"Interrupted. {resume}")
         return 130
-    return 0

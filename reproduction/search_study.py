@@ -18,12 +18,11 @@ DATASETS, PARTS = ["mnist-subset", "dna", "rectangles"], ["fitness", "methods"]
 
 
 def run(argv: Sequence[str] | None) -> None:
-    parser = make_parser("search_study", __doc__)
+    parser = make_parser("search_study", __doc__, track="both")
     names = [*LOADERS, "digits"]
     about = f"some of {', '.join(names)} (default: {' '.join(DATASETS)})"
     parser.add_argument("--datasets", nargs="+", choices=names, default=DATASETS, metavar="NAME", help=about)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="(default: both)")
-    parser.set_defaults(track="both")
     this = Invocation(parser, argv, "search")
     flags, budget = this.flags, experiment.BUDGETS[this.flags.budget]
     if "methods" in flags.parts and not find_spec("optuna"):

@@ -8,7 +8,7 @@ from reproduction.console import guarded, say
 from reproduction.datasets.lips import CorpusNotFound, find_corpus
 from reproduction.errors import UserError
 from reproduction.files import require_writable
-from reproduction.ouluvs_loso import add_clip_flags, read_lips
+from reproduction.lips_command import add_lip_flags, read_lips
 from reproduction.report.lip_tables import table5
 
 TITLES = {"ouluvs": "OuluVS", "avletters": "AVLetters", "miracl": "MIRACL-VC1"}
@@ -18,7 +18,7 @@ def run(argv: Sequence[str] | None) -> None:
     parser = make_parser(
         "table5", __doc__, data="the folder that holds the corpora; any that is missing is not run"
     )
-    add_clip_flags(parser)
+    add_lip_flags(parser)
     this = Invocation(parser, argv, "sui2017")
     flags = this.flags
     require_writable(flags.out / "lipreading")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reproduction.benchmark.common import Setup
-from reproduction.experiments.human_vs_pso import BUDGETS
+from reproduction.experiments.mnist import BUDGETS
 from reproduction.experiments.pso_msda import search
 from reproduction.running.pools import LocalPool
 from reproduction.running.runner import Runner

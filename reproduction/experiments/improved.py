@@ -79,13 +79,21 @@ def _choose_finetuning(runner: Runs, arrays: Arrays, menu: Settings, seed: int) 
 
 
 def learn(
-    runner: Runs, data: Arrays, effort: Effort, seed: int, *, refit: bool, clock: float = np.inf
+    runner: Runs,
+    data: Arrays,
+    effort: Effort,
+    seed: int,
+    *,
+    refit: bool,
+    clock: float = np.inf,
+    pretrained: bool = True,
 ) -> dict[str, Any]:
     """``data`` has shuffled rows in [0, 1]: ``X`` and ``X_val``, and perhaps ``y``, ``y_val`` and ``X_test``.
 
     With ``refit``, the last network also trains on the validation rows. ``clock`` bounds the search's real
     seconds. The outcome has the ``search``, the ``settings`` and the ``layers``. With labels, it also has the
-    ``trials`` of fine-tuning, the ``classes``, the ``validation_error`` and any ``predictions``.
+    ``trials`` of fine-tuning, the ``classes``, the ``validation_error`` and any ``predictions``. If not
+    ``pretrained``, the chosen stack is fine-tuned from random weights, as a control.
     """
     plan, labelled = Plan.of(effort, data["X"]), "y" in data
     history = search(runner, data, plan, seed, clock)
@@ -94,7 +102,7 @@ def learn(
     if refit:
         known = {name: np.concatenate([rows, data[f"{name}_val"]]) for name, rows in known.items()}
 
-    stack = MSDA | plan.pretraining(chosen, labelled)
+    stack = MSDA | plan.pretraining(chosen, labelled) | ({} if pretrained else {"epochs": 0})
     planned = pretraining_seconds([plan.inputs, *chosen["hidden_units"]], len(known["X"]), stack["epochs"])
     task = Task(pretrain, runner.share({"X": known["X"]}), {"stack": stack, "seed": seed}, planned)
     weights = {name: part for name, part in runner.run([task])[0].items() if not name.endswith("seconds")}

@@ -13,7 +13,7 @@ from reproduction.experiments.tasks import (
     particle_fitness,
     pretraining_seconds,
 )
-from reproduction.running.runner import Runner, Task
+from reproduction.running.runner import Runs, Task
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
 from reproduction.search.space import Ranges
 
@@ -75,7 +75,7 @@ class Training:
         return pretraining + finetuning_seconds(widths, rows, self.finetuning_epochs, self.finetuning_batch)
 
 
-def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[dict[str, Any]]:
+def search(runner: Runs, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[dict[str, Any]]:
     """Run Algorithm 1 on unlabelled ``X``. Return every evaluation: generation, settings and fitness."""
     data = runner.share({"X": X[: swarm.rows]})
     planned = swarm.seconds(X.shape, layers) / (swarm.particles * swarm.generations)
@@ -98,9 +98,7 @@ def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) 
     ]
 
 
-def train_best(
-    runner: Runner, task: Task, history: list[dict[str, Any]], training: Training
-) -> dict[str, Any]:
+def train_best(runner: Runs, task: Task, history: list[dict[str, Any]], training: Training) -> dict[str, Any]:
     """Run ``task`` with the settings of the swarm's best stack. Return those, and the task's result.
 
     A stack may survive a particle's short training and diverge in the full one. It then has the worst

@@ -35,11 +35,18 @@ class Cell:
         return f"{self.verdict} ({self.reason})" if self.reason else self.verdict
 
 
+def wilson(percent: float, rows: int) -> tuple[float, float]:
+    """Wilson's interval for a share of ``rows``. It need not be a whole number of them."""
+    share, pull = percent / 100, float(stats.norm.ppf(0.975)) ** 2 / rows
+    half = (pull * (share * (1 - share) + pull / 4)) ** 0.5
+    low, high = (100 * (share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    return max(0.0, min(low, percent)), min(100.0, max(high, percent))
+
+
 def proportion(hits: np.ndarray) -> tuple[float, float, float]:
     """The percentage of true values, and its Wilson interval."""
-    count = int(hits.sum())
-    interval = stats.binomtest(count, len(hits)).proportion_ci(method="wilson")
-    return 100 * count / len(hits), 100 * float(interval.low), 100 * float(interval.high)
+    percent = 100 * int(hits.sum()) / len(hits)
+    return percent, *wilson(percent, len(hits))
 
 
 def mean_percentage(runs: Sequence[float]) -> tuple[float, float, float]:

@@ -104,6 +104,13 @@ def notes(reading: Reading) -> list[str]:
     ]
 
 
+def essentials(outcome: Mapping[str, Any]) -> dict[str, Any]:
+    """What the table and the figure need of one method's outcome in one fold."""
+    return {
+        name: outcome[name] for name in (*CHOICES, "settings", "rejected", "predictions") if name in outcome
+    }
+
+
 def _choices(outcome: Mapping[str, Any]) -> dict[str, Any]:
     chosen = {name: np.asarray(outcome[name]).item() for name in CHOICES if name in outcome}
     if "rejected" in outcome:

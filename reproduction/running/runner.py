@@ -132,3 +132,24 @@ class Runner:
         self.on_done(planned, self.seconds[key])
         del self._running[key]
         outcome.set_result(result)
+
+
+class Metered:
+    """A view of a runner that adds up the seconds of the distinct tasks that go through it."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner = runner
+        self._seconds: dict[str, float] = {}
+
+    def share(self, arrays: Mapping[str, np.ndarray]) -> str:
+        return self.runner.share(arrays)
+
+    def run(self, tasks: Iterable[Task]) -> list[Result]:
+        tasks = list(tasks)
+        results = self.runner.run(tasks)
+        self._seconds |= {repr(t): float(result["seconds"]) for t, result in zip(tasks, results, strict=True)}
+        return results
+
+    @property
+    def seconds(self) -> float:
+        return sum(self._seconds.values())

@@ -1,4 +1,5 @@
 import json
+import shutil
 from importlib.resources import files
 
 import cv2
@@ -90,3 +91,9 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     *paper, baseline, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
     assert [cell["value"] for cell in paper] == [None] * 4
     assert (baseline["track"], baseline["value"], proposed["published"]) == ("improved", 100, 67.3)
+
+    shutil.rmtree(tmp_path / ".cache/tasks")
+    assert ouluvs_loso.main([*flags, "--skip-bad", "--keep"]) == 0
+    both = read(tmp_path / "sui2017/table5.json")["cells"]
+    assert (both[0]["value"], both[-2:]) == (100, [baseline, proposed])
+    assert not list(tmp_path.glob(".cache/tasks/*"))

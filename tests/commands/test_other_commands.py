@@ -2,12 +2,13 @@ import json
 import subprocess
 import sys
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from reproduction import bench, cost_study, search_study
+from reproduction import ablation, bench, cost_study, regenerate, search_study
 from reproduction.benchmark import peers, race, steps
 from reproduction.models.backends import has_gpu, resolve_backend
 
@@ -58,6 +59,40 @@ def test_the_search_study_gives_each_search_the_same_budget(tmp_path):
     expected = spearmanr([s["labelled"] for s in stacks], [np.mean(s["errors"]) for s in stacks]).statistic
     assert fitness["cells"][0]["value"] == pytest.approx(expected)
     assert len(list(tmp_path.glob("search/*.png"))) == 2
+
+
+def test_the_ablation_trains_each_reading_at_each_rate(tmp_path):
+    assert (
+        ablation.main(["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--out", str(tmp_path)])
+        == 0
+    )
+    cells = json.loads((tmp_path / "sui2017/ablation.json").read_bytes())["cells"]
+    probes = {cell["row"]: tuple(cell["runs"]) for cell in cells if cell["column"] == "Linear probe"}
+    assert len(probes) == 9
+    assert len({runs for row, runs in probes.items() if row.endswith("0.2")}) == 4
+
+
+def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, capsys, monkeypatch):
+    pytest.importorskip("optuna")
+    calls = []
+
+    def command(name):
+        return SimpleNamespace(main=lambda words: calls.append((name, words)) or 2 * name.endswith("table5"))
+
+    monkeypatch.setattr(regenerate, "import_module", command)
+    assert regenerate.main(["--dry-run"]) == 0
+    first, _, *listed = capsys.readouterr().err.splitlines()
+    assert " h on two cores" in first
+    assert all(find_spec(line.split()[2]) for line in listed)
+    assert not calls
+
+    assert regenerate.main(["--out", str(tmp_path), "--seed", "5", "--budget", "quick"]) == 2
+    assert calls[0] == (
+        "reproduction.table2",
+        f"--out {tmp_path} --budget quick --track both --seed 5".split(),
+    )
+    assert [words[-5] for _, words in calls if "--models" in words] == ["6", "7"]
+    assert calls[-1][0] == "reproduction.table5"
 
 
 def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsys):

@@ -1,5 +1,7 @@
+import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -7,7 +9,7 @@ import time
 
 import pytest
 
-from reproduction import table2
+from reproduction import table2, table3, table4
 from reproduction.report.tables import printed
 
 SMOKE = ["--dataset", "digits", "--budget", "smoke"]
@@ -97,18 +99,64 @@ def test_bad_flags_get_one_message(tmp_path, capsys):
         assert message in line
 
 
-def test_the_improved_track_stands_beside_the_paper_track(finished, tmp_path):
-    assert table2.main([*SMOKE, "--track", "both", "--out", str(tmp_path)]) == 0
+def cells(out, number):
+    return json.loads((out / f"sui2017/table{number}.json").read_bytes())["cells"]
+
+
+def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    flags = [*SMOKE, "--out", str(tmp_path)]
+    assert table2.main([*flags, "--track", "improved", "--keep"]) == 0
     assert (tmp_path / "sui2017/table2.csv").read_bytes() == (finished / "sui2017/table2.csv").read_bytes()
-    both = json.loads((tmp_path / "sui2017/table2.json").read_bytes())
-    improved = [cell for cell in both["cells"] if cell["track"] == "improved"]
-    assert [(cell["row"], cell["value"] < 20) for cell in improved] == [("1", True), ("2", True), ("3", True)]
-    stacks = [model["settings"]["stack"] for model in both["details"]["improved_models"]]
+    improved = cells(tmp_path, 2)[5:]
+    assert [(cell["row"], cell["track"]) for cell in improved] == [
+        (row, "improved") for row in (*"123", "searched")
+    ]
+    assert all(cell["value"] < 20 for cell in improved)
+    stacks = [
+        model["settings"]["stack"] for model in tables(tmp_path)[0]["models"] if "improved-" in model["name"]
+    ]
     assert [len(stack["hidden_units"]) for stack in stacks] == [1, 2, 3]
 
-    assert table2.main([*SMOKE, "--track", "improved", "--out", str(tmp_path)]) == 0
-    assert (tmp_path / "sui2017/table2.csv").read_text().splitlines()[1] == "1,not run,not run"
-    assert json.loads((tmp_path / "sui2017/table2.json").read_bytes())["cells"][5:] == improved
+    assert table2.main([*flags, "--models", "human-1", "--seed", "1"]) == 0
+    assert (tmp_path / "sui2017/table2.csv").read_text().splitlines()[2] == "2,not run,not run"
+    runs = [cells(out, 2)[0]["value"] for out in (finished, tmp_path)]
+    shutil.rmtree(tmp_path / ".cache")
+    assert table2.main([*flags, "--keep"]) == 0
+    assert not stored(tmp_path)
+    human = cells(tmp_path, 2)[0]
+    assert (human["runs"], human["value"]) == (runs, pytest.approx(sum(runs) / 2))
+    assert cells(tmp_path, 2)[5:] == improved
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"data_checksum": ""}, "other data"), ({"format_version": 2}, "version"), ({"outcome": {}}, "missing")],
+)
+def test_a_record_that_cannot_be_kept_is_named(finished, tmp_path, capsys, change, message):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    path = tmp_path / "sui2017/models/digits-smoke/pso-2-seed0.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "pso-2-seed0.json" in line
+    assert message in line
+
+
+def test_tables_3_and_4_share_the_models_of_table_2(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    for number, command in ((3, table3), (4, table4)):
+        assert command.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 0
+        ours = list(csv.reader((tmp_path / f"sui2017/table{number}.csv").read_text().splitlines()))
+        assert [ours[0], *(row[0] for row in ours)] == [
+            (grid := printed("sui2017", number))[0],
+            *(r[0] for r in grid),
+        ]
+        assert all(cell["value"] is not None for cell in cells(tmp_path, number))
+    human1, human2, _, pso2, _ = (cell["value"] for cell in cells(finished, 2))
+    assert [cell["value"] for cell in cells(tmp_path, 4)[5:8]] == [human1, human2, pso2]
+    assert cells(tmp_path, 3)[0]["value"] == human1
+    assert max(cells(tmp_path, 4)[row]["value"] for row in (0, 4)) < 10  # the SVM and the mLDAE
 
 
 def test_real_mnist(real_data, tmp_path):

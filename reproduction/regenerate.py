@@ -1,0 +1,80 @@
+"""Run every table in both tracks, the further seeds and the benchmark, and write the report on the claims."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from reproduction.command import make_parser
+from reproduction.console import guarded, say
+from reproduction.errors import UserError
+from reproduction.running.progress import duration
+
+#: The models that get two further seeds: the paper's headline pair, and ours.
+HEADLINE = ("human-1", "pso-2", "improved")
+
+
+class Step(NamedTuple):
+    """The minutes are estimates for two cores, with the models of the earlier steps at hand."""
+
+    command: str
+    quick: float
+    standard: float
+    flags: tuple[str, ...] = ()
+
+
+def steps(seed: int, track: str) -> list[Step]:
+    models = {"paper": HEADLINE[:2], "improved": HEADLINE[2:], "both": HEADLINE}[track]
+    mnist = [Step("table2", 10, 190), Step("table3", 4, 65), Step("table4", 4, 45)]
+    further = [Step("table2", 3, 65, ("--seed", str(seed + more), "--models", *models)) for more in (1, 2)]
+    paper = [Step("ablation", 2, 6), Step("cost_study", 3, 35)] * (track != "improved")
+    others = [Step("table5", 12, 210), *paper, Step("search_study", 6, 45), Step("bench", 10, 22)]
+    return [*mnist, *further, *(Step(step.command, 0, 0, ("--keep",)) for step in mnist), *others]
+
+
+def run(argv: Sequence[str] | None) -> int:
+    parser = make_parser("regenerate", __doc__, track="both")
+    parser.add_argument("--dry-run", action="store_true", help="list the commands and their times, and stop")
+    flags = vars(parser.parse_args(argv))
+    dry, plan = flags.pop("dry_run"), steps(flags["seed"], flags["track"])
+
+    def arguments(step: Step) -> list[str]:
+        # The benchmark sets its own threads, and runs here.
+        local = ("scheduler", "threads") if step.command == "bench" else ()
+        given = (name for name, value in flags.items() if value is not None and name not in local)
+        changed = (name for name in given if flags[name] != parser.get_default(name) or name == "track")
+        shared = [word for name in changed for word in (f"--{name.replace('_', '-')}", str(flags[name]))]
+        return [*shared, *step.flags]
+
+    minutes = [step._asdict().get(flags["budget"]) for step in plan]
+    if flags["budget"] in ("quick", "standard"):
+        total = duration(60 * sum(filter(None, minutes)))
+        say(f"It takes about {total} on two cores with both tracks, and less with one.")
+    else:
+        say("It takes a few minutes." if flags["budget"] == "smoke" else "It takes weeks on two cores.")
+    say("Stop it at any time: the same command goes on. The lip corpora run if --data-dir holds them.")
+    for step, time in zip(plan, minutes, strict=True):
+        estimate = f"  # {time} min" if time else ""
+        say(f"  python -m reproduction.{step.command} {shlex.join(arguments(step))}{estimate}")
+    say(f"  python -m reproduction.claims {shlex.quote(str(flags['out']))}")
+    if dry:
+        return 0
+    if not find_spec("optuna"):
+        raise UserError('The search study needs Optuna: pip install ".[study]"')
+    for command, words in [
+        *((step.command, arguments(step)) for step in plan),
+        ("claims", [str(flags["out"])]),
+    ]:
+        if status := import_module(f"reproduction.{command}").main(words):
+            return int(status)
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return guarded(lambda: run(argv))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

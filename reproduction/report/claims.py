@@ -1,0 +1,219 @@
+"""The verdict on each claim, by a fixed rule, from the tables of a run."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from reproduction.report.cells import FULL_BUDGETS, Cell
+from reproduction.report.lip_reading import BASELINES, METHODS
+from reproduction.report.significance import LEVEL, paired_test
+from reproduction.report.stored import Stored
+
+Tables = Mapping[str, Sequence[Stored]]
+SUBSTITUTES = {"avletters": "AVLetters", "miracl": "MIRACL-VC1"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """``points`` are drawn along ``measure``. With none, the first source's own figure is shown."""
+
+    verdict: str
+    text: str
+    sources: Sequence[Path] = ()
+    points: Mapping[str, Cell] = field(default_factory=dict)
+    measure: str = "test error (%)"
+
+
+NOT_RUN = Finding("open", "Not run.")
+
+
+def _verdict(holds: bool, budget: str | None, dataset: str = "") -> str:
+    word = "confirmed" if holds else "not confirmed"
+    if dataset == "digits":
+        return f"open ({word} on substitute digits)"
+    return word if budget in FULL_BUDGETS else f"open ({word} at the {budget} budget)"
+
+
+def _with_cells(
+    tables: Tables, name: str, places: Mapping[str, tuple[str, str | None, str]]
+) -> tuple[Stored, dict[str, Cell]] | None:
+    """The first version of a table that has a value in all these places, and those cells."""
+    for table in tables.get(name, []):
+        cells = {label: cell for label, place in places.items() if (cell := table.cell(*place))}
+        if len(cells) == len(places):
+            return table, cells
+    return None
+
+
+def _table2(tables: Tables, *names: str) -> tuple[Stored, dict[str, Cell], list[Any]] | None:
+    """The cells of these models, and the McNemar tests among them."""
+    places = {name: (name[-1], "PSO" if name.startswith("pso") else "Human", "paper") for name in names}
+    if not (found := _with_cells(tables, "sui2017/table2", places)):
+        return None
+    return *found, [
+        test for test in found[0].details["mcnemar"] if {test["first"], test["second"]} <= set(names)
+    ]
+
+
+def swarm_against_expert(tables: Tables) -> Finding:
+    """Confirmed if McNemar's test, with Holm's correction, finds no swarm's model worse than the expert's."""
+    if not (found := _table2(tables, "human-1", "human-2", "pso-1", "pso-2")):
+        return NOT_RUN
+    table, cells, tests = found
+    tests = [test for test in tests if test["second"].startswith("human")]
+    worse = sum(test["p_holm"] < LEVEL and test["only_first"] > test["only_second"] for test in tests)
+    text = (
+        "With one and two layers, the swarm's test error is {2:.2f}% and {3:.2f}%, and the expert's {0:.2f}% "
+        "and {1:.2f}%."
+    ).format(*(cell.value for cell in cells.values()))
+    text += f" The swarm is worse in {worse} of {len(tests)} tests."
+    return Finding(_verdict(not worse, table.budget, table.dataset), text, [table.path], cells)
+
+
+def two_layers(tables: Tables) -> Finding:
+    """Confirmed if the same tests find the swarm's two layers better than its one and its three."""
+    if not (found := _table2(tables, "pso-1", "pso-2", "pso-3")):
+        return NOT_RUN
+    table, cells, tests = found
+    better = sum(test["p_holm"] < LEVEL and test["only_first"] < test["only_second"] for test in tests)
+    text = "The swarm's one, two and three layers err on {:.2f}%, {:.2f}% and {:.2f}%.".format(
+        *(cell.value for cell in cells.values())
+    )
+    text += f" Two are better in {better} of {len(tests)} tests."
+    return Finding(_verdict(0 < better == len(tests), table.budget, table.dataset), text, [table.path], cells)
+
+
+def speed(tables: Tables) -> Finding:
+    """Confirmed if the mDAE reaches each of three validation errors in a tenth of the DAE's time or less."""
+    if not (versions := tables.get("bench/race")):
+        return NOT_RUN
+    race = versions[0]
+    ratios = {f"to {goal['error']:.2f}%": goal["mdae"] / goal["dae"] for goal in race.details["goals"]}
+    text = (
+        f"To reach the same error, the mDAE took {min(ratios.values()):.1f} to {max(ratios.values()):.1f} "
+        f"times the DAE's time, with one layer, one seed and {race.details['sizes']['race_rows']:,} images."
+    )
+    points = {label: Cell(label, "", value=ratio, published=0.1) for label, ratio in ratios.items()}
+    verdict = _verdict(max(ratios.values()) <= 0.1, race.budget, race.dataset)
+    return Finding(verdict, text, [race.path], points, "the mDAE's time as a multiple of the DAE's")
+
+
+def fitness(tables: Tables) -> Finding:
+    """Confirmed if its rank correlation with the fine-tuned error is clearly above 0 on every data set."""
+    if not (versions := tables.get("search/fitness")):
+        return NOT_RUN
+    table = versions[0]
+    cells = [cell for cell in table.cells if cell.track == "paper"]
+    listed = ", ".join(f"{cell.value:.2f} on {cell.row}" for cell in cells)
+    text = f"Over random stacks, its rank correlation with the fine-tuned error is {listed}."
+    holds = all((cell.low or 0) > 0 for cell in cells)
+    return Finding(_verdict(holds, table.budget, table.dataset), text, [table.path])
+
+
+def equation_14(tables: Tables) -> Finding:
+    """Confirmed unless a linear probe finds it worse than the Gauss-Newton form, each at its better rate."""
+    if not (versions := tables.get("sui2017/ablation")):
+        return NOT_RUN
+    table = versions[0]
+    cells = {cell.row: cell for cell in table.cells if cell.column == "Linear probe" and cell.runs}
+    printed, ours, untrained = (
+        min((c for row, c in cells.items() if row.startswith(start)), key=lambda c: sum(c.runs), default=None)
+        for start in ("Eq. 14", "Gauss", "No pre-training")
+    )
+    if not (printed and ours and untrained):
+        return Finding("open", "A reading diverged at both rates.", [table.path])
+    test = paired_test(printed.runs, ours.runs)
+    text = (
+        f"A linear probe errs on {printed.value:.1f}% as printed, {ours.value:.1f}% with the sigmoid's slope "
+        f"put in (p = {test['p']:.2g}), and {untrained.value:.1f}% with no training."
+    )
+    verdict = _verdict(test["p"] >= LEVEL or test["difference"] < 0, table.budget, table.dataset)
+    return Finding(verdict, text, [table.path], cells, "validation error of a linear probe (%)")
+
+
+def _lips(
+    tables: Tables, corpora: Mapping[str, str], network: str, track: str
+) -> Iterator[tuple[Stored, dict[str, Cell], str, bool]]:
+    """For each corpus that ran: its table and cells, them in words, and whether the network is ahead."""
+    for name, title in corpora.items():
+        places = {f"{title}: {METHODS[m]}": (METHODS[m], None, track) for m in (network, BASELINES[network])}
+        if found := _with_cells(tables, f"lipreading/{name}", places):
+            (ours, svm), gain = found[1].values(), found[0].details[f"{network}_minus_svm"]
+            words = f"{ours.value:.1f}% against {svm.value:.1f}% on {title} (p = {gain['p']:.2g})"
+            yield *found, words, gain["p"] < LEVEL and gain["difference"] > 0
+
+
+def _lip_finding(tables: Tables, network: str, track: str, needs_ouluvs: bool) -> Finding:
+    real = list(_lips(tables, {"ouluvs": "OuluVS"}, network, track))
+    if not (found := real or list(_lips(tables, SUBSTITUTES, network, track))):
+        return Finding("not testable here", "OuluVS is not run.") if needs_ouluvs else NOT_RUN
+    used, cells, words, ahead = zip(*found, strict=True)
+    budget = next((table.budget for table in used if table.budget not in FULL_BUDGETS), used[0].budget)
+    where = "Its" if real else f"OuluVS is not run. On substitute corpora, at the {budget} budget, its"
+    return Finding(
+        "not testable here" if needs_ouluvs and not real else _verdict(all(ahead), budget),
+        f"{where} accuracy is {', and '.join(words)}.",
+        [table.path for table in used],
+        {label: cell for some in cells for label, cell in some.items()},
+        "accuracy (%)" if real else "accuracy (%) on substitute corpora",
+    )
+
+
+def lip_reading(tables: Tables) -> Finding:
+    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead of an SVM on the same descriptors."""
+    return _lip_finding(tables, "msda", "paper", needs_ouluvs=True)
+
+
+def costs(tables: Tables) -> Finding:
+    """Confirmed if paired t-tests, with Holm's correction, tell two costs apart on some data set."""
+    if not (versions := tables.get("amaral2013/table3")):
+        return NOT_RUN
+    table = versions[0]
+    tests = [
+        test for test in table.details["comparisons"] if not test["second"].endswith(("none", "control"))
+    ]
+    told = sorted({test["dataset"] for test in tests if test["p_holm"] < LEVEL})
+    text = (
+        f"The costs can be told apart on {len(told)} of {len({test['dataset'] for test in tests})} data sets"
+    )
+    text += f": {', '.join(told)}." if told else "."
+    return Finding(_verdict(bool(told), table.budget), text, [table.path])
+
+
+def improved_mnist(tables: Tables) -> Finding:
+    """Confirmed if our interval lies below the paper's best figure."""
+    if not (
+        found := _with_cells(
+            tables, "sui2017/table4", {"improved": ("Our proposed method", None, "improved")}
+        )
+    ):
+        return NOT_RUN
+    table, cells = found
+    ours = cells["improved"]
+    seeds = "one seed" if len(ours.runs) == 1 else f"{len(ours.runs)} seeds"
+    text = f"Its test error is {ours.value:.2f}% with {seeds}; the paper has {ours.published:.2f}%."
+    if control := table.cell("No pre-training", None, "improved"):
+        cells["no pre-training"] = control
+        text += f" With no pre-training, ours is {control.value:.2f}%."
+    holds = (ours.high or 0) < float(ours.published or 0)
+    return Finding(_verdict(holds, table.budget, table.dataset), text, [table.path], cells)
+
+
+def improved_lips(tables: Tables) -> Finding:
+    """Confirmed if a t-test paired by speaker puts it ahead on every corpus, with no speaker adaptation."""
+    return _lip_finding(tables, "improved_msda", "improved", needs_ouluvs=False)
+
+
+#: Each function's docstring is its rule, as the report states it.
+CLAIMS: dict[str, Callable[[Tables], Finding]] = {
+    "The swarm matches or beats the expert": swarm_against_expert,
+    "Two layers are best": two_layers,
+    "The mSDA is 10 to 100 times faster than the SDA": speed,
+    "The last layer's loss is a useful fitness": fitness,
+    "Eq. 14 trains as printed": equation_14,
+    "mSDA features beat LBP-TOP + SVM": lip_reading,
+    "The cost function matters": costs,
+    "Ours: the improved track beats the paper on MNIST": improved_mnist,
+    "Ours: the improved mSDA beats an SVM on the same lip descriptors": improved_lips,
+}

@@ -1,0 +1,82 @@
+"""A run's cells against the published and the committed ones."""
+
+from collections.abc import Sequence
+from math import sqrt
+from typing import NamedTuple
+
+from reproduction.report.cells import Cell
+from reproduction.report.stored import Stored
+from reproduction.report.tables import markdown_table, plain
+
+#: The least and the most that a cell's tolerance can be, in its own unit.
+TOLERANCES = (0.1, 5.0)
+
+
+class Comparison(NamedTuple):
+    """``checked`` cells had a committed figure at the same budget, and ``departed`` of them differ."""
+
+    markdown: str
+    checked: int
+    departed: int
+
+
+def tolerance(committed: Cell) -> float | None:
+    """√2 half-widths of its interval, which bound the difference of two independent runs at 95%."""
+    if committed.low is None or committed.high is None:
+        return None
+    return min(max((committed.high - committed.low) / sqrt(2), TOLERANCES[0]), TOLERANCES[1])
+
+
+def _text(value: float | str | None) -> str:
+    return "-" if value is None else f"{value:.2f}" if isinstance(value, float) else plain(str(value))
+
+
+def _against(cell: Cell, committed: Cell, fixed: float | None) -> tuple[list[str], bool]:
+    """The difference, the tolerance and the finding; and whether the cell departs."""
+    allowed = tolerance(committed)
+    if allowed is None or isinstance(cell.value, str):
+        # A count or a phrase must be the same. A tuned setting may tip with the rounding of another machine.
+        same, strict = cell.value == committed.value, allowed is not None or committed.published is not None
+        return ["-", "-", "same" if same else "DEPARTS" if strict else "other setting"], strict and not same
+    allowed = allowed if fixed is None else fixed
+    difference = float(cell.value or 0) - float(committed.value or 0)
+    departs = not abs(difference) <= allowed + 1e-9
+    return [f"{difference:+.2f}", f"{allowed:.2f}", "DEPARTS" if departs else "within"], departs
+
+
+def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | None = None) -> Comparison:
+    """``versions`` are the committed tables of this name. ``fixed`` replaces each cell's own tolerance."""
+    grid = [
+        ["Cell", "Track", "Published", "Committed", "This run", "Difference", "Tolerance", "Check", "Verdict"]
+    ]
+    same_data = set(run.provenance.get("data_checksums", {}))
+    usable = [
+        v
+        for v in versions
+        if v.dataset == run.dataset or same_data & set(v.provenance.get("data_checksums", {}))
+    ]
+    checked = departed = 0
+    for cell in run.cells:
+        found = [(v.budget, c) for v in usable if (c := v.cell(cell.row, cell.column, cell.track))]
+        budget, committed = min(found, key=lambda one: one[0] != run.budget, default=(None, None))
+        if cell.value is None or committed is None:
+            finding = ["-", "-", "-" if cell.value is None else "none committed"]
+        elif budget != run.budget:
+            finding = ["-", "-", f"committed at {budget}"]
+        else:
+            finding, departs = _against(cell, committed, fixed)
+            checked, departed = checked + 1, departed + departs
+        values = map(_text, (cell.published, committed.value if committed else None, cell.value))
+        grid.append(
+            [
+                plain(f"{cell.row}, {cell.column}"),
+                plain(cell.track),
+                *values,
+                *finding,
+                plain(cell.judgement()),
+            ]
+        )
+    title = plain(f"{name}: {run.dataset}" + (f", {run.budget} budget" if run.budget else ""))
+    substitute = run.dataset == "digits" or run.details.get("synthetic")
+    label = " (substitute data)" if substitute or run.dataset in ("avletters", "miracl") else ""
+    return Comparison(f"## {title}{label}\n\n{markdown_table(grid)}\n", checked, departed)
