@@ -245,3 +245,10 @@ def test_random_tables_come_back_however_they_are_saved(seed, write, streamed, m
     assert_array_equal(training.X, values.astype(np.float32))
     assert_array_equal(training.y, y)
     assert_array_equal(streamed(path, training.schema)[0], training.X)
+
+
+def test_empty_cells_in_a_later_file_are_named(write, streamed, monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK_ROWS", 2)
+    schema = read_training(write("a,b\n1.5,2\n3.5,7\n")).schema
+    notes = streamed(write("a,b\n1,2\n3,4\n5,6\n-,-\n7,\n", "later.csv"), schema)[2]
+    assert notes == ["Empty cells get the training median in 2 rows, starting with row 4."]

@@ -51,11 +51,22 @@ def read_training(
     return replace(training, notes=notes)
 
 
+def _noting_gaps(blocks: Iterator[Block], note: Note) -> Iterator[Block]:
+    done = count = first = 0
+    for block in blocks:
+        if isinstance(block.X, np.ndarray) and len(rows := np.flatnonzero(np.isnan(block.X).any(axis=1))):
+            count, first = count + len(rows), first or done + rows[0] + 1
+        done += block.X.shape[0]
+        yield block
+    if count:
+        note(f"Empty cells get the training median in {counted(count, 'row')}, starting with row {first}.")
+
+
 def stream(path: Path | str, schema: Schema, note: Note) -> Iterator[Block]:
     """Every row of a file of any length, in order and coded as in training. ``note`` hears each decision."""
     path, kind = Path(path), format_of(Path(path))
     if kind == "csv":
-        return tables.stream(path, schema, note)
+        return _noting_gaps(tables.stream(path, schema, note), note)
     if kind == "libsvm":
         return libsvm.stream(path, schema, note)
-    return matrices.stream(path, kind, schema, note)
+    return _noting_gaps(matrices.stream(path, kind, schema, note), note)
