@@ -46,7 +46,9 @@ def run(argv: Sequence[str] | None) -> int:
         if checked
         else "No cell was checked: none is committed for the same data and budget."
     )
-    print("The verdict is against the published figure.")
+    if checked and (unchecked := sum(c.unchecked for c in comparisons)):
+        print(f"Not checked: {unchecked} with a figure on one side alone, or at another budget.")
+    print("The figures come from the JSON files. The verdict is against the published figure.")
     return departed
 
 

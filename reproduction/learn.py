@@ -7,9 +7,11 @@ from pathlib import Path
 
 from reproduction.console import folder, guarded, say, whole_number
 from reproduction.datasets.user import check_output, stream, write_rows
+from reproduction.datasets.user.wording import counted
 from reproduction.errors import UserError
 from reproduction.files import require_writable
 from reproduction.learning import model_file
+from reproduction.learning.oddities import noting
 
 FORMATS = "CSV, NPY, NPZ, LIBSVM or IDX"
 MAX_SECONDS = 7 * 24 * 3600
@@ -47,11 +49,20 @@ def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> No
         require_writable(output.parent, "-o")
 
 
+def _check_replaced(path: Path, kind: str, mark: bytes) -> None:
+    """``fit`` replaces only files of its own, which have ``mark`` near their start."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if (start := file.read(300)) and mark not in start:
+                raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
+
+
 def _apply(flags: argparse.Namespace) -> None:
     check_output(flags.output)
     _check_outputs([flags.output], [flags.model, flags.file])
     model = model_file.load(flags.model)
-    network, blocks = model.network, stream(flags.file, model.schema, say)
+    network = model.network
+    blocks = noting(stream(flags.file, model.schema, say), model.schema, network.scaling, say)
     if flags.verb == "transform":
         names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"
         results = ((block.ids, network.transform(block.X)) for block in blocks)
@@ -60,7 +71,8 @@ def _apply(flags: argparse.Namespace) -> None:
     else:
         names, key = [model.schema.target or "label"], "labels"
         results = ((block.ids, network.predict(block.X)[:, None]) for block in blocks)
-    say(f"Wrote the {key} of {write_rows(flags.output, names, results, key=key):,} rows to {flags.output}.")
+    rows = write_rows(flags.output, names, results, key=key)
+    say(f"Wrote the {key} of {counted(rows, 'row')} to {flags.output}.")
 
 
 def run(argv: Sequence[str] | None) -> None:
@@ -70,6 +82,8 @@ def run(argv: Sequence[str] | None) -> None:
         return
     page = Path(f"{flags.output}.html")
     _check_outputs([flags.output, page], [flags.file, flags.labels])
+    _check_replaced(flags.output, "a model", b"header.npy")
+    _check_replaced(page, "a model's report", b"Features learned from")
     from reproduction.learning.fit_command import fit  # loads PyTensor, which the other verbs do without
 
     fit(flags, page)

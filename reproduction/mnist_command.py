@@ -73,6 +73,9 @@ def run(number: int, description: str | None, argv: Sequence[str] | None) -> Non
     table = replace(table, details={"settings": asdict(budget), **table.details})
     this.seeds = sorted({model.seed for model in models.models})
     this.publish(table, this.folder / f"table{number}", checksums, kept)
+    if number == 2 and not flags.keep:
+        for stale in ("table2_filters.png", "table2_convergence.png"):
+            (this.folder / stale).unlink(missing_ok=True)
     if number == 2 and filters:
         mnist_figures.draw_filters(filters, dataset.name, this.folder / "table2_filters.png")
         say("Drew table2_filters.png.")

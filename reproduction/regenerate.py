@@ -42,7 +42,8 @@ def run(argv: Sequence[str] | None) -> int:
 
     def arguments(step: Step) -> list[str]:
         # The benchmark sets its own threads, and runs here.
-        local = ("scheduler", "threads") if step.command == "bench" else ()
+        local: tuple[str, ...] = ("scheduler", "threads") if step.command == "bench" else ()
+        local += ("seed",) * ("--seed" in step.flags)
         given = (name for name, value in flags.items() if value is not None and name not in local)
         changed = (name for name in given if flags[name] != parser.get_default(name) or name == "track")
         shared = [word for name in changed for word in (f"--{name.replace('_', '-')}", str(flags[name]))]
@@ -51,7 +52,7 @@ def run(argv: Sequence[str] | None) -> int:
     minutes = [step._asdict().get(flags["budget"]) for step in plan]
     if flags["budget"] in ("quick", "standard"):
         total = duration(60 * sum(filter(None, minutes)))
-        say(f"It takes about {total} on two cores with both tracks, and less with one.")
+        say(f"It takes {'about' if flags['track'] == 'both' else 'under'} {total} on two cores.")
     else:
         say("It takes a few minutes." if flags["budget"] == "smoke" else "It takes weeks on two cores.")
     say("Stop it at any time: the same command goes on. The lip corpora run if --data-dir holds them.")

@@ -10,6 +10,7 @@ import numpy as np
 from reproduction.console import say
 from reproduction.datasets.user import Training, read_training
 from reproduction.datasets.user.cells import is_number
+from reproduction.datasets.user.wording import counted, listed
 from reproduction.errors import UserError
 from reproduction.files import write_text
 from reproduction.learning import model_file, scoring
@@ -68,7 +69,9 @@ def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Pat
 def fit(flags: argparse.Namespace, page: Path) -> None:
     given = {name: getattr(flags, name) for name in ("target", "labels", "groups", "ignore")}
     data = read_training(flags.file, **given)
-    for note in data.notes:
+    used = data.schema.titles(slice(None))
+    notes = [*data.notes, f"Learning from {counted(len(used), 'column')}: {listed(used)}."]
+    for note in notes:
         say(note)
     work = flags.output.with_name(f".{flags.output.name}.work")
     try:
@@ -78,13 +81,13 @@ def fit(flags: argparse.Namespace, page: Path) -> None:
         say(summary := _summary(data, len(held)))
         fitted = _fit(data, known, flags, work)
         say("Scoring the held-out rows.")
-        scores = scoring.score(fitted.network, data.X, data.y, data.groups, known, held, flags.seed)
+        scores = scoring.score(fitted.network, data, known, held, flags.seed)
     except UserError as error:
         raise UserError(f"{flags.file}: {error}") from None
 
     about = {
         "file": flags.file.name.encode(errors="replace").decode(),
-        "notes": [summary, *data.notes],
+        "notes": [summary, *notes],
         "seed": flags.seed,
         "time_limit": flags.time,
         "versions": environment()["versions"],

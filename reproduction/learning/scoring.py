@@ -9,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
+from reproduction.datasets.user import Training
 from reproduction.learning.network import Network
 from reproduction.learning.splitting import hold_out
 from reproduction.models.rows import Rows
@@ -17,8 +18,8 @@ from reproduction.models.rows import Rows
 HELD_ROWS, TRAINING_ROWS = 2000, 10_000
 #: PCA keeps this share of the variance, in at most this many components.
 VARIANCE, COMPONENTS = 0.95, 256
-#: Without labels: the share of the columns that is hidden, and the most of those that are guessed.
-HIDDEN_SHARE, GUESSED = 0.25, 200
+#: Without labels: the parts of the columns that are hidden in turn, and the most of each that are guessed.
+PARTS, GUESSED = 4, 200
 
 Features = Callable[[np.ndarray], np.ndarray]
 
@@ -65,25 +66,41 @@ def _guess(
         return min(models, key=loss).fit(known, targets).predict(held)
 
 
-def score(
-    network: Network,
-    X: np.ndarray,
-    y: np.ndarray | None,
-    groups: np.ndarray | None,
-    known: np.ndarray,
-    held: np.ndarray,
-    seed: int,
-) -> Scores:
+def _unexplained(
+    kinds: dict[str, Features],
+    seen: np.ndarray,
+    unseen: np.ndarray,
+    parts: list[np.ndarray],
+    split: tuple[np.ndarray, np.ndarray],
+) -> dict[str, np.ndarray]:
+    """Each of the ``parts`` of the columns in turn is set to its mean, and guessed from what is left."""
+    means, of_mean = seen.mean(axis=0), 0.0
+    errors = {kind: np.zeros(len(unseen)) for kind in kinds}
+    for hidden in parts:
+        guessed, left = hidden[:GUESSED], np.isin(np.arange(len(means)), hidden, invert=True)
+        truth, rest, unseen_rest = (
+            unseen[:, guessed],
+            np.where(left, seen, means),
+            np.where(left, unseen, means),
+        )
+        of_mean += np.square(truth - means[guessed]).sum(axis=1).mean()
+        for kind, features in kinds.items():
+            guess = _guess(features(rest), seen[:, guessed], features(unseen_rest), split)
+            errors[kind] += np.square(guess.reshape(truth.shape) - truth).sum(axis=1)
+    return {kind: 100 * error / (of_mean or 1) for kind, error in errors.items()}
+
+
+def score(network: Network, data: Training, known: np.ndarray, held: np.ndarray, seed: int) -> Scores:
     """With labels, the errors of a logistic regression on each kind of feature, and of the network itself.
 
-    Without, some columns are set to their mean, and a ridge regression guesses them from the features of what
-    is left. The loss is its squared error as a share of that of the mean.
+    Without, the squared error of a ridge regression on hidden columns, as a share of that of their mean.
     """
+    X, y = data.X, data.y
     rng, first = np.random.default_rng(seed), np.arange(len(known)) < TRAINING_ROWS
     if y is not None:
         first[np.unique(y[known], return_index=True)[1]] = True
     known = known[first]
-    labels, members = (None if values is None else values[known] for values in (y, groups))
+    labels, members = (None if values is None else values[known] for values in (y, data.groups))
     split = hold_out(len(known), labels, members, HELD_ROWS, rng)
     seen, unseen = network.scaling(X[known]), network.scaling(X[held])
     kinds = _kinds(network, seen, seed)
@@ -93,12 +110,8 @@ def score(
         guesses["network"] = network.predict(X[held])
         return Scores({kind: 100.0 * (guess != y[held]) for kind, guess in guesses.items()}, True, widths)
 
-    hidden = rng.permutation(seen.shape[1])[: max(1, round(HIDDEN_SHARE * seen.shape[1]))]
-    targets, truth = seen[:, hidden[:GUESSED]], unseen[:, hidden[:GUESSED]]
-    seen[:, hidden] = unseen[:, hidden] = seen[:, hidden].mean(axis=0)
-    of_mean = np.square(truth - targets.mean(axis=0)).mean() or 1
-    guesses = {
-        kind: _guess(f(seen), targets, f(unseen), split).reshape(truth.shape) for kind, f in kinds.items()
-    }
-    losses = {kind: 100 * np.square(guess - truth).mean(axis=1) / of_mean for kind, guess in guesses.items()}
-    return Scores(losses, False, widths)
+    # The one-hot columns of one text column are hidden together, since each gives the others away.
+    sources = data.schema.sources
+    quarters = np.array_split(rng.permutation(np.unique(sources)), PARTS)
+    parts = [rng.permutation(np.flatnonzero(np.isin(sources, one))) for one in quarters if len(one)]
+    return Scores(_unexplained(kinds, seen, unseen, parts, split), False, widths)

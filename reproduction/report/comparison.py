@@ -13,11 +13,15 @@ TOLERANCES = (0.1, 5.0)
 
 
 class Comparison(NamedTuple):
-    """``checked`` cells had a committed figure at the same budget, and ``departed`` of them differ."""
+    """``checked`` cells had a committed figure at the same budget, and ``departed`` of them differ.
+
+    ``unchecked`` ones have a figure on one side alone, or at another budget.
+    """
 
     markdown: str
     checked: int
     departed: int
+    unchecked: int
 
 
 def tolerance(committed: Cell) -> float | None:
@@ -55,10 +59,11 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
         for v in versions
         if v.dataset == run.dataset or same_data & set(v.provenance.get("data_checksums", {}))
     ]
-    checked = departed = 0
+    checked = departed = figures = 0
     for cell in run.cells:
         found = [(v.budget, c) for v in usable if (c := v.cell(cell.row, cell.column, cell.track))]
         budget, committed = min(found, key=lambda one: one[0] != run.budget, default=(None, None))
+        figures += cell.value is not None or committed is not None
         if cell.value is None or committed is None:
             finding = ["-", "-", "-" if cell.value is None else "none committed"]
         elif budget != run.budget:
@@ -79,4 +84,4 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
     title = plain(f"{name}: {run.dataset}" + (f", {run.budget} budget" if run.budget else ""))
     substitute = run.dataset == "digits" or run.details.get("synthetic")
     label = " (substitute data)" if substitute or run.dataset in ("avletters", "miracl") else ""
-    return Comparison(f"## {title}{label}\n\n{markdown_table(grid)}\n", checked, departed)
+    return Comparison(f"## {title}{label}\n\n{markdown_table(grid)}\n", checked, departed, figures - checked)

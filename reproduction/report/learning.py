@@ -43,9 +43,9 @@ def method(losses: Losses, labelled: bool) -> str:
     if labelled:
         return f"The error of a logistic regression on each kind of feature, on {rows}."
     return (
-        "With no labels, a quarter of the columns are hidden, and a ridge regression guesses them from each "
-        f"kind of feature. The score is the share of their variance that it misses, on {rows}. It says "
-        "nothing certain about a task of yours."
+        "With no labels, each quarter of the columns is hidden in turn, and a ridge regression guesses it "
+        f"from each kind of feature. The score is the share of the variance that it misses, on {rows}. It "
+        "says nothing certain about a task of yours."
     )
 
 

@@ -66,7 +66,7 @@ class Models:
         """The mean over seeds, with Wilson's interval for that share of the test images."""
         track, models = "improved" if name.startswith("improved") else "paper", self.named(name)
         if not models:
-            return Cell(row, column, track, published=published, verdict="not run", reason="see --track")
+            return Cell(row, column, track, published=published, verdict="not run", reason=f"model {name}")
         runs = [model.error for model in models]
         value = float(np.mean(runs))
         low, high = wilson(value, len(models[0].predictions))

@@ -57,12 +57,15 @@ class Progress:
         """The bar never goes back, so a hopeful estimate may not take it far past the finished work."""
         return min(100 * (1.25 - self.left_in_plan / (self.planned + 1e-9)), 99)
 
+    def _tally(self, elapsed: float) -> str:
+        return f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"
+
     def _tick(self) -> None:
         while not self.closed.wait(0.5):
             now = time.monotonic()
             elapsed = now - self.started
             left = self.seconds_left(elapsed)
-            text = f"{self.title}: {self.done} tasks done in {duration(elapsed)}, about {duration(left)} left"
+            text = f"{self._tally(elapsed)}, about {duration(left)} left"
             if not self.bar.disable:
                 self.bar.n = max(self.bar.n, min(100 * elapsed / (elapsed + left), self._cap()))
                 self.bar.set_description_str(text)
@@ -74,5 +77,4 @@ class Progress:
         self.closed.set()
         self.ticker.join()
         self.bar.close()
-        elapsed = duration(time.monotonic() - self.started)
-        print(f"{self.title}: {self.done} tasks done in {elapsed} ({self.reused} reused).", file=sys.stderr)
+        print(f"{self._tally(time.monotonic() - self.started)} ({self.reused} reused).", file=sys.stderr)

@@ -182,6 +182,32 @@ def test_an_input_is_never_overwritten(folder, capsys):
     assert "would be lost" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("name", ["notes", "notes.html"])
+def test_fit_replaces_no_file_but_its_own(folder, tmp_path, capsys, name):
+    (tmp_path / name).write_text("mine")
+    assert learn("fit", folder / "plants.csv", *FIT, "-o", tmp_path / "notes") == 2
+    assert "would be lost" in capsys.readouterr().err
+    assert (tmp_path / name).read_text() == "mine"
+
+
+def test_predict_names_empty_columns_and_those_in_other_units(folder, tmp_path, capsys):
+    PLANTS.assign(height=PLANTS.height / 100, weight=np.nan).to_csv(tmp_path / "new.csv", index=False)
+    assert learn("predict", folder / "model", tmp_path / "new.csv", "-o", tmp_path / "out.csv") == 0
+    empty, beyond, _ = capsys.readouterr().err.splitlines()
+    assert empty == "Filled 150 empty cells with the training median, in 1 column: 'weight'."
+    assert re.match("Most values lie outside .* 1 column: 'height'", beyond)
+    assert learn("predict", folder / "model", folder / "plants.csv", "-o", tmp_path / "out.csv") == 0
+    assert "outside" not in capsys.readouterr().err
+
+
+def test_independent_text_columns_explain_nothing_of_each_other(tmp_path):
+    cells = np.random.default_rng(1).choice(["red", "green", "blue"], (200, 4))
+    pd.DataFrame(cells, columns=list("abcd")).to_csv(tmp_path / "random.csv", index=False)
+    assert learn("fit", tmp_path / "random.csv", "--time", 1, "-o", tmp_path / "model") == 0
+    unexplained = [float(row[-1]) for row in model_file.load(tmp_path / "model").about["scores"][1:]]
+    assert unexplained == pytest.approx([100] * 3, abs=5)
+
+
 @pytest.mark.skipif(os.name != "posix", reason="its commands are for a POSIX shell")
 def test_the_tutorial(tmp_path):
     text = (HERE.parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")

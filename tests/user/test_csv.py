@@ -247,8 +247,8 @@ def test_random_tables_come_back_however_they_are_saved(seed, write, streamed, m
     assert_array_equal(streamed(path, training.schema)[0], training.X)
 
 
-def test_empty_cells_in_a_later_file_are_named(write, streamed, monkeypatch):
-    monkeypatch.setattr(limits, "BLOCK_ROWS", 2)
-    schema = read_training(write("a,b\n1.5,2\n3.5,7\n")).schema
-    notes = streamed(write("a,b\n1,2\n3,4\n5,6\n-,-\n7,\n", "later.csv"), schema)[2]
-    assert notes == ["Empty cells get the training median in 2 rows, starting with row 4."]
+def test_labels_that_are_spelled_two_ways_are_named(write):
+    text = "x,y\n" + "".join(
+        f"{x * x},{y}\n" for x, y in enumerate(["1", "1.0", "10", "0", "07", "7", "1.5"])
+    )
+    assert read_training(write(text), target="y").notes[-1].endswith(": '07', '1', '1.0', '7'.")

@@ -1,5 +1,6 @@
 """Labels and groups as the user's own text, from a column, an array or a file of their own."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -75,6 +76,11 @@ def read_labels(path: Path, rows: int, note: Note) -> np.ndarray:
     return texts(path, cells)
 
 
+def _meaning(label: str) -> str:
+    """The same for labels that differ in letter case, spacing, or zeros that change no number."""
+    return fold(re.sub(r"^0*(\d+)(?:[.,]0*)?$", r"\1", label))
+
+
 def labelled(
     path: Path, rows: int, y: np.ndarray | None, groups: np.ndarray | None, note: Note
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
@@ -94,9 +100,9 @@ def labelled(
         if len(kept) < rows:
             note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
         y = y[kept]
-        folded = Counter(map(fold, distinct))
-        if alike := [shown(label) for label in distinct if folded[fold(label)] > 1]:
-            note(f"Labels that differ only in letter case or spacing are separate classes: {listed(alike)}.")
+        meanings = Counter(map(_meaning, distinct))
+        if alike := [shown(label) for label in distinct if meanings[_meaning(label)] > 1]:
+            note(f"These labels are separate classes, though they differ only in spelling: {listed(alike)}.")
     if groups is not None:
         groups = groups[kept]
         if (empty := groups == "").any():

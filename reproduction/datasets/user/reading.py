@@ -8,7 +8,7 @@ import numpy as np
 
 from reproduction.datasets.user import libsvm, matrices, tables
 from reproduction.datasets.user.opening import format_of
-from reproduction.datasets.user.schema import Block, Request, Schema, Training, title
+from reproduction.datasets.user.schema import Block, Request, Schema, Training
 from reproduction.datasets.user.wording import Note, counted, listed
 from reproduction.errors import UserError
 
@@ -42,8 +42,7 @@ def read_training(
         rows = counted(X.shape[0], "row")
         raise UserError(" ".join([f"{path} has no column to learn from in its {rows}.", *notes]))
     if isinstance(X, np.ndarray) and (empty := np.isnan(X).sum(axis=0)).any():
-        sources = np.repeat(np.arange(len(schema.columns)), [column.width for column in schema.columns])
-        names = [title(schema.columns[at].name, at) for at in sources[empty > 0]]
+        names = schema.titles(empty > 0)
         notes.append(
             f"Found {counted(empty.sum(), 'empty cell')}, to be filled with the column's median, in "
             f"{counted(len(names), 'column')}: {listed(names)}."
@@ -51,22 +50,11 @@ def read_training(
     return replace(training, notes=notes)
 
 
-def _noting_gaps(blocks: Iterator[Block], note: Note) -> Iterator[Block]:
-    done = count = first = 0
-    for block in blocks:
-        if isinstance(block.X, np.ndarray) and len(rows := np.flatnonzero(np.isnan(block.X).any(axis=1))):
-            count, first = count + len(rows), first or done + rows[0] + 1
-        done += block.X.shape[0]
-        yield block
-    if count:
-        note(f"Empty cells get the training median in {counted(count, 'row')}, starting with row {first}.")
-
-
 def stream(path: Path | str, schema: Schema, note: Note) -> Iterator[Block]:
     """Every row of a file of any length, in order and coded as in training. ``note`` hears each decision."""
     path, kind = Path(path), format_of(Path(path))
     if kind == "csv":
-        return _noting_gaps(tables.stream(path, schema, note), note)
+        return tables.stream(path, schema, note)
     if kind == "libsvm":
         return libsvm.stream(path, schema, note)
-    return _noting_gaps(matrices.stream(path, kind, schema, note), note)
+    return matrices.stream(path, kind, schema, note)

@@ -65,6 +65,15 @@ class Schema:
         """The positions of the columns that make up ``X``."""
         return [position for position, column in enumerate(self.columns) if column.width]
 
+    @property
+    def sources(self) -> np.ndarray:
+        """For each column of ``X``, the position of the file's column that it comes from."""
+        return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
+
+    def titles(self, chosen: np.ndarray | slice) -> list[str]:
+        """How a message calls the file's columns behind these columns of ``X``."""
+        return [title(self.columns[at].name, at) for at in np.unique(self.sources[chosen])]
+
     def to_json(self) -> dict[str, Any]:
         columns = [[name, role, list(categories), mark] for name, role, categories, mark in self.columns]
         return vars(self) | {"columns": columns}
