@@ -11,11 +11,11 @@ import numpy as np
 import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable as Tensor
 
+from reproduction.models.adam_update import BETAS, AdamUpdate
 from reproduction.models.graphs import Step, mean_objective
 from reproduction.models.objectives import Objective, encode, negative_log_likelihood
 from reproduction.models.rows import Rows
 
-BETAS, EPSILON = (0.9, 0.999), 1e-8
 #: The share of the steps over which the rate rises from 0.
 WARM_UP = 0.05
 #: The rows from which a centre is estimated.
@@ -26,15 +26,8 @@ def _descend(loss: Tensor, parameters: list[Tensor], constants: list[Tensor], fe
     """The state is the parameters, the constants, and each parameter's two moments."""
     rate, gradients = pt.fscalar("rate"), pt.grad(loss, parameters)
     first, second = ([p.type() for p in parameters] for _ in BETAS)
-    beta1, beta2 = map(np.float32, BETAS)
-    # The tiny terms keep the moments of an idle weight from decaying into slow denormal numbers.
-    tiny = np.float32(1e-25)
-    means = [beta1 * m + (1 - beta1) * g + tiny for m, g in zip(first, gradients, strict=True)]
-    squares = [beta2 * v + (1 - beta2) * g * g + tiny for v, g in zip(second, gradients, strict=True)]
-    moved = [
-        p - rate * m / (pt.sqrt(v) + np.float32(EPSILON))
-        for p, m, v in zip(parameters, means, squares, strict=True)
-    ]
+    updates = (AdamUpdate()(*parts, rate) for parts in zip(parameters, first, second, gradients, strict=True))
+    moved, means, squares = map(list, zip(*updates, strict=True))
     return Step(parameters + constants + first + second, [*feeds, rate], moved + constants + means + squares)
 
 

@@ -19,6 +19,7 @@ from pytensor.compile.mode import Mode, get_mode
 from pytensor.link.vm import VMLinker
 
 from reproduction.errors import UserError
+from reproduction.models.adam_update import IN_PLACE, as_c_loop, as_formula
 from reproduction.models.graphs import Step
 from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_products
 from reproduction.models.rows import Rows
@@ -88,7 +89,7 @@ class JaxProgram(Program):
     """The same step inside one compiled loop, whose state stays on the device."""
 
     def __init__(self, step: Step) -> None:
-        super().__init__(step, get_mode("JAX"))
+        super().__init__(step, get_mode("JAX").register((as_formula, LATE)))
         self.jax = import_module("jax")
         one_step = self.function.vm.jit_fn
 
@@ -143,7 +144,8 @@ def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable)
             return JaxProgram(step)
         if backend == "numba":
             import_module("reproduction.models.numba_products").keep_freed_memory()
-            return Program(step, get_mode("NUMBA").excluding("BlasOpt").register((use_products, LATE)))
+            mode = get_mode("NUMBA").excluding("BlasOpt")
+            return Program(step, mode.register((use_products, LATE), (as_formula, LATE)))
         mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run").excluding("BlasOpt")
         with _first_compiler(f"{build.__name__}{arguments}"):
-            return Program(step, mode.register((use_products, LATE)))
+            return Program(step, mode.register((use_products, LATE), (as_c_loop, IN_PLACE)))
