@@ -48,7 +48,7 @@ BUDGETS = {
 
 def planned_seconds(clips: Descriptors, budget: Budget) -> float:
     machines = len(budget.descriptors) * svm_seconds(len(clips.labels), budget.penalties)
-    return 2 * len(set(clips.speakers)) * (machines + budget.effort.search + budget.effort.training)
+    return 2 * len(set(clips.speakers)) * (machines + budget.effort.seconds(len(clips.labels)))
 
 
 def run(

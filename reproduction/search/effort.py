@@ -19,6 +19,10 @@ MAX_UNITS, MIN_UNITS = 2048, 16
 WIDEST_CANDIDATES = 8
 #: The settings of fine-tuning to try: σ as multiples of the inputs' spread, and then other rates.
 NOISES, RATES, DROPOUT = (1.6, 0.8, 0.4, 0.0, 3.2), (0.01, 0.003, 0.03), 0.1
+#: The shares of the training time for pre-training, the trials of fine-tuning, and the last fine-tuning.
+PRETRAINING_SHARE, TRIALS_SHARE, FINETUNING_SHARE = 0.3, 0.3, 0.4
+#: A trial gets at least so many rows, even if the trials then outrun their share.
+TRIALS, TRIAL_ROWS = len(NOISES) + len(RATES) - 1, 500
 
 
 def batch_size(rows: int) -> int:
@@ -60,6 +64,12 @@ class Effort:
     search: float
     training: float
     depths: tuple[int, ...] = (1, 2, 3)
+
+    def seconds(self, rows: int) -> float:
+        """About the most that is planned for so many labelled training rows."""
+        trial, last = (finetuning_seconds((500, 500), count, 1) for count in (min(rows, TRIAL_ROWS), rows))
+        trials = max(TRIALS_SHARE, TRIALS * FINETUNING_SHARE * trial / last)
+        return self.search + self.training * (PRETRAINING_SHARE + trials + FINETUNING_SHARE)
 
 
 @dataclass(frozen=True)
@@ -105,7 +115,7 @@ class Plan:
 
     def pretraining(self, settings: dict[str, Any], labelled: bool) -> dict[str, Any]:
         """The chosen stack on all the rows. The more steps it takes, the lower is its rate."""
-        share = self.effort.training * (0.3 if labelled else 1)
+        share = self.effort.training * (PRETRAINING_SHARE if labelled else 1)
         epoch = pretraining_seconds([self.inputs, *settings["hidden_units"]], self.rows, 1)
         epochs = int(np.clip(share / epoch, 1, 40))
         searched = ROUNDS[-1][0] * ceil(self.search_rows / batch_size(self.search_rows))
@@ -116,13 +126,12 @@ class Plan:
     def finetuning(self, settings: dict[str, Any]) -> dict[str, Any]:
         """The epochs, and the settings to try with them. Trials get fewer rows rather than fewer epochs,
         since a short run would always favour little noise."""
-        widths, trials = [self.inputs, *settings["hidden_units"]], len(NOISES) + len(RATES) - 1
-        epoch = finetuning_seconds(widths, self.rows, 1)
-        epochs = int(np.clip(0.4 * self.effort.training / epoch, 4, 100))
-        affordable = 0.3 * self.effort.training / (trials * epochs * epoch) * self.rows
+        epoch = finetuning_seconds([self.inputs, *settings["hidden_units"]], self.rows, 1)
+        epochs = int(np.clip(FINETUNING_SHARE * self.effort.training / epoch, 4, 100))
+        affordable = TRIALS_SHARE * self.effort.training / (TRIALS * epochs * epoch) * self.rows
         return {
             "epochs": epochs,
-            "trial_rows": min(self.rows, max(500, int(affordable))),
+            "trial_rows": min(self.rows, max(TRIAL_ROWS, int(affordable))),
             "noises": [float(f"{level * self.spread:.2g}") for level in NOISES],
             "rates": [float(f"{rate * self.pace:.2g}") for rate in RATES],
         }

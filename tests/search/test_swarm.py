@@ -5,7 +5,7 @@ import pytest
 
 from reproduction.search import swarm
 from reproduction.search.algorithm1 import Best, Particle
-from reproduction.search.effort import Effort, Plan
+from reproduction.search.effort import Effort, Plan, finetuning_seconds, pretraining_seconds
 from reproduction.search.rounds import cutoffs
 from reproduction.search.stacks import Space
 from reproduction.search.trials import Trials, swarm_search, winner
@@ -112,3 +112,16 @@ def test_the_ranges_follow_the_data_and_the_time():
 
     assert (widest(1e4, 10), widest(1e4, 100), widest(1e4, 5000)) == (128, 400, 2048)
     assert widest(10, 5000) < widest(100, 5000) < 2048
+
+
+@pytest.mark.parametrize("rows", [300, 1400, 50_000])
+def test_the_estimate_covers_the_planned_training_with_few_rows_too(rows):
+    effort, widths = Effort(0, rows / 40), [300, 1000]
+    plan, stack = Plan(effort, rows, 300, 0.25), {"hidden_units": [1000], "learning_rate": 0.01}
+    menu = plan.finetuning(stack)
+    planned = (
+        pretraining_seconds(widths, rows, plan.pretraining(stack, True)["epochs"])
+        + 7 * finetuning_seconds(widths, menu["trial_rows"], menu["epochs"])
+        + finetuning_seconds(widths, rows, menu["epochs"])
+    )
+    assert 0.5 < planned / effort.seconds(rows) <= 1
