@@ -4,6 +4,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from reproduction.models.backends import resolve_backend
 from reproduction.running.runner import Runner
@@ -25,6 +26,14 @@ def private_cache(tmp_path_factory):
     """Downloads and parsed data stay out of the user's own cache."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("REPRODUCTION_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_thread():
+    """The tests run in parallel, and threads that wait for a busy core would slow them all."""
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        patch.setenv("OMP_NUM_THREADS", "1")
         yield
 
 
