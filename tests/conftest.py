@@ -12,6 +12,11 @@ from reproduction.running.store import Store
 from reproduction.running.worker import RECEIVED
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Parallel workers must agree on the tests' names, and an archive's bytes hold the time."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def real_data():
     """The folder of real data sets named by REPRODUCTION_DATA; a test that needs it skips without."""

@@ -43,7 +43,9 @@ def _times(tables: Tables, folder: Path) -> str:
         for table in versions:
             if seconds := table.provenance["time"]["task_seconds"]:
                 processor = plain(table.provenance["hardware"]["processor"])
-                grid.append([_link(table.path, folder), str(table.budget), processor, f"{seconds / 60:.0f}"])
+                grid.append(
+                    [_link(table.path, folder), table.budget or "-", processor, f"{seconds / 60:.0f}"]
+                )
     return markdown_table(grid)
 
 

@@ -53,6 +53,12 @@ class Progress:
         under_way = max(elapsed * self.workers - self.fresh_spent, 0)
         return max(work - under_way, work / 4) / self.workers
 
+    def outlook(self, elapsed: float) -> str:
+        """Work may outlast the plan, as when a stack diverges and another takes its place."""
+        if self.left_in_plan < 1e-6:
+            return "longer than planned"
+        return f"about {duration(self.seconds_left(elapsed))} left"
+
     def _cap(self) -> float:
         """The bar never goes back, so a hopeful estimate may not take it far past the finished work."""
         return min(100 * (1.25 - self.left_in_plan / (self.planned + 1e-9)), 99)
@@ -65,7 +71,7 @@ class Progress:
             now = time.monotonic()
             elapsed = now - self.started
             left = self.seconds_left(elapsed)
-            text = f"{self._tally(elapsed)}, about {duration(left)} left"
+            text = f"{self._tally(elapsed)}, {self.outlook(elapsed)}"
             if not self.bar.disable:
                 self.bar.n = max(self.bar.n, min(100 * elapsed / (elapsed + left), self._cap()))
                 self.bar.set_description_str(text)

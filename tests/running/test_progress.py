@@ -12,6 +12,9 @@ def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
         progress.advance(450, 950)
         # (950 + 50) / (450 + 50) times as slow as planned, with 450 s of the plan left for two workers
         assert progress.seconds_left(elapsed=475) == pytest.approx(450)
+        assert progress.outlook(elapsed=505) == "about 7 min left"
+        progress.advance(450, 900)
+        assert progress.outlook(elapsed=1000) == "longer than planned"
     assert "(1 reused)" in capsys.readouterr().err
 
 
