@@ -12,9 +12,9 @@ from reproduction.errors import DivergenceError
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step
 from reproduction.models.classifier import FineTunedClassifier
-from reproduction.models.graphs import pretraining_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
+from reproduction.models.thin import descent_step
 from reproduction.models.training import Loop
 
 KINDS, NOISES, RATES, BATCH = ("mdae", "dae"), (0.25, 0.5, 0.75), (0.05, 0.2), 20
@@ -38,7 +38,8 @@ def _curves(setup: Setup) -> dict[str, Any]:
     curves = []
     for noise, rate, kind in product(NOISES, RATES, KINDS):
         order, draws = np.random.default_rng(setup.seed).spawn(2)
-        program = compile_step(setup.backend, pretraining_step, Objective(kind, "ce", "maskout"))
+        step = descent_step(setup.backend, BATCH)
+        program = compile_step(setup.backend, step, Objective(kind, "ce", "maskout"))
         scalars = {"noise": noise, "rate": rate, "tau": 1, "contraction": 0}
         random = {"draws": (draws.random, X.shape[1])} if kind == "dae" else None
         loop = Loop(program, start, {"x": Rows(X)}, scalars, BATCH, random)

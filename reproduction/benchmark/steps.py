@@ -12,9 +12,9 @@ from reproduction.benchmark import peers
 from reproduction.benchmark.common import Setup, first_layer, seconds_side_by_side
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, installed_backends
-from reproduction.models.graphs import pretraining_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
+from reproduction.models.thin import descent_step
 from reproduction.models.training import Loop
 
 NOISE, RATE = 0.5, 0.02
@@ -31,7 +31,8 @@ def _fit(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -
 def later_epoch(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -> list[np.ndarray]:
     """What ``fit`` does for each further epoch, starting from ``layer``."""
     scalars = {"noise": NOISE, "rate": RATE, "tau": 1, "contraction": 0}
-    loop = Loop(compile_step(backend, pretraining_step, FORM), layer, {"x": Rows(X)}, scalars, batch)
+    program = compile_step(backend, descent_step(backend, batch), FORM)
+    loop = Loop(program, layer, {"x": Rows(X)}, scalars, batch)
     loop.train_epoch(np.random.default_rng(0), "The benchmark", "")
     return loop.snapshot(3)
 

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reproduction.errors import DivergenceError, UserError
 from reproduction.models import adam
 from reproduction.models.backends import compile_step, resolve_backend
-from reproduction.models.graphs import Step, pretraining_step, scoring_step
+from reproduction.models.graphs import Step, scoring_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
 from reproduction.models.settings import (
@@ -25,6 +25,7 @@ from reproduction.models.settings import (
     draw_seed,
     per_layer,
 )
+from reproduction.models.thin import descent_step
 from reproduction.models.training import Loop, initial_weights
 
 
@@ -157,7 +158,8 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                 loop = self._loop(backend, adam.adam_pretraining_step, form, scalars, state, rows, noise)
                 layer = adam.shift_layer(self._train(loop, order, form, depth), centre, -1)
             elif self.epochs:
-                loop = self._loop(backend, pretraining_step, form, scalars, layer, rows, noise)
+                step = descent_step(backend, self.batch_size)
+                loop = self._loop(backend, step, form, scalars, layer, rows, noise)
                 layer = self._train(loop, order, form, depth)
             layers.append(layer)
 

@@ -21,7 +21,7 @@ from pytensor.link.vm import VMLinker
 from reproduction.errors import UserError
 from reproduction.models.adam_update import IN_PLACE, as_c_loop, as_formula
 from reproduction.models.graphs import Step
-from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_products
+from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_numpy_sigmoid, use_products
 from reproduction.models.rows import Rows
 
 BACKENDS = ("c", "numba", "jax")
@@ -65,6 +65,7 @@ class Program:
             mode=mode.register((sum_in_float32, LATE)),
             on_unused_input="ignore",
             trust_input=True,
+            accept_inplace=True,
         )
 
     def place(self, rows: Rows) -> Any:
@@ -148,4 +149,5 @@ def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable)
             return Program(step, mode.register((use_products, LATE), (as_formula, LATE)))
         mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run").excluding("BlasOpt")
         with _first_compiler(f"{build.__name__}{arguments}"):
-            return Program(step, mode.register((use_products, LATE), (as_c_loop, IN_PLACE)))
+            mode = mode.register((use_products, LATE), (use_numpy_sigmoid, LATE), (as_c_loop, IN_PLACE))
+            return Program(step, mode)

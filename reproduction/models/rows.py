@@ -13,14 +13,20 @@ BLOCK_VALUES = 2**21
 KEPT_VALUES = 2**28
 
 
+def sigmoid(a: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    """NumPy's ``exp`` takes many numbers at a time. SciPy's and PyTensor's sigmoids take one."""
+    out = np.negative(a, out=out)
+    with np.errstate(over="ignore"):
+        np.exp(out, out=out)
+    out += 1
+    return np.reciprocal(out, out=out)
+
+
 def sigmoid_layer(x: np.ndarray, W: np.ndarray, b: np.ndarray) -> np.ndarray:
     """s(xW + b) for a trained layer. It needs no compiler, so a fitted model runs anywhere."""
     a = x @ W
-    np.subtract(-b, a, out=a)
-    with np.errstate(over="ignore"):
-        np.exp(a, out=a)
-    a += 1
-    return np.reciprocal(a, out=a)
+    a += b
+    return sigmoid(a, out=a)
 
 
 @dataclass(frozen=True)

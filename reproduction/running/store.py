@@ -24,7 +24,7 @@ def code_version(task: Callable[..., Any]) -> str:
     """A hash of what decides a task's result: its own module, the models, the search and the libraries."""
     package = Path(__file__).parents[1]
     sources = sorted(path for part in ("models", "search") for path in (package / part).glob("*.py"))
-    sources.append(Path(inspect.getfile(task)))
+    sources += [package / "models" / "thin.hpp", Path(inspect.getfile(task))]
     libraries = library_versions("pytensor", "numpy", "scipy", "scikit-learn", "numba")
     return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + str(libraries).encode()).hexdigest()
 

@@ -10,9 +10,10 @@ from scipy.special import expit, softmax
 from reproduction import FineTunedClassifier, StackedAutoencoder
 from reproduction.errors import UserError
 from reproduction.models import backends
-from reproduction.models.graphs import finetuning_step, pretraining_step
+from reproduction.models.graphs import finetuning_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
+from reproduction.models.thin import descent_step
 from reproduction.models.training import Loop
 
 RNG = np.random.default_rng(0)
@@ -47,7 +48,7 @@ def test_an_epoch_with_a_short_last_batch_is_plain_sgd(backend):
         )
 
     # With no noise, the marginalised objective is the plain one.
-    program = backends.compile_step(backend, pretraining_step, Objective("mdae", "ce"))
+    program = backends.compile_step(backend, descent_step(backend, 10), Objective("mdae", "ce"))
     loop = Loop(program, start, {"x": Rows(X)}, {"noise": 0, "tau": 1, "contraction": 0, "rate": 0.2}, 10)
     loop.epoch(order)
     for ours, expected in zip(loop.snapshot(3), (W, b, c), strict=True):
@@ -78,12 +79,18 @@ def test_fine_tuning_is_sgd_with_momentum(backend):
 
 @pytest.mark.parametrize(
     "settings",
-    [{"cost": "ce"}, {"cost": "ce", "noise_model": "gaussian"}, {"kind": "dae", "cost": "exp", "tau": 5.0}],
-    ids=["maskout", "gaussian", "dae-exp"],
+    [
+        {"cost": "ce"},
+        {"cost": "ce", "batch_size": 40, "learning_rate": 0.3},
+        {"cost": "ce", "noise_model": "gaussian"},
+        {"kind": "dae", "cost": "exp", "tau": 5.0},
+    ],
+    ids=["maskout", "large-batch", "gaussian", "dae-exp"],
 )
 def test_the_backends_train_the_same_stack(settings):
+    settings = {"batch_size": 10} | settings
     stacks = [
-        StackedAutoencoder((9, 5), epochs=3, batch_size=10, backend=name, random_state=0, **settings).fit(X)
+        StackedAutoencoder((9, 5), epochs=3, backend=name, random_state=0, **settings).fit(X)
         for name in backends.installed_backends()
     ]
     untrained = StackedAutoencoder((9, 5), epochs=0, random_state=0).fit(X)

@@ -1,0 +1,117 @@
+"""The loops of ``thin.hpp`` as PyTensor operations, for the C backend."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pytensor.tensor as pt
+from pytensor.graph import Apply
+from pytensor.link.c.op import COp
+from pytensor.tensor import TensorVariable as Tensor
+
+_OPERAND = """
+// An array in C order: itself, or a copy that is freed with this object.
+struct Operand : thin::Matrix {
+    PyArrayObject* array;
+
+    explicit Operand(PyArrayObject* source) : array(PyArray_GETCONTIGUOUS(source)) {
+        if (!array) throw std::bad_alloc();
+        data = (float*) PyArray_DATA(array);
+        rows = PyArray_DIM(array, 0);
+        stride = columns = PyArray_DIM(array, 1);
+    }
+    ~Operand() { Py_DECREF(array); }
+};
+"""
+
+
+class _Thin(COp):
+    def c_support_code(self, **kwargs: object) -> str:
+        return Path(__file__).with_name("thin.hpp").read_text("utf-8") + _OPERAND
+
+    def c_compile_args(self, **kwargs: object) -> list[str]:
+        return ["-std=gnu++14"]
+
+    def c_code_cache_version(self) -> tuple[int, ...]:
+        return (zlib.crc32(self.c_support_code().encode() + Path(__file__).read_bytes()),)
+
+
+def _checked(fits: str, statements: str, fail: str) -> str:
+    return f"""
+    if (!({fits})) {{
+        PyErr_SetString(PyExc_ValueError, "The operands of a thin product do not fit.");
+        {fail}
+    }}
+    try {{
+        thin::NoDenormals scope;
+        {statements}
+    }} catch (const std::bad_alloc&) {{
+        PyErr_NoMemory();
+        {fail}
+    }}
+    """
+
+
+class ThinProduct(_Thin):
+    """From A and W, the product AW or AWᵀ, with each weight squared if asked."""
+
+    __props__ = ("transposed", "squared")
+
+    def __init__(self, transposed: bool, squared: bool) -> None:
+        self.transposed, self.squared = transposed, squared
+
+    def make_node(self, *inputs: Tensor) -> Apply:
+        return Apply(self, inputs, [pt.fmatrix()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
+        A, W = inputs
+        output_storage[0][0] = A @ (W.T if self.transposed else W) ** (1 + self.squared)
+
+    def c_code(
+        self, node: Apply, name: str, inputs: Sequence[str], outputs: Sequence[str], sub: Mapping[str, str]
+    ) -> str:
+        (A, W), [out], inner = inputs, outputs, int(self.transposed)
+        statements = f"""
+        npy_intp shape[2] = {{PyArray_DIM({A}, 0), PyArray_DIM({W}, {1 - inner})}};
+        if (!{out} || !PyArray_ISCARRAY({out}) || !PyArray_CompareLists(PyArray_DIMS({out}), shape, 2)) {{
+            Py_XDECREF({out});
+            if (!({out} = (PyArrayObject*) PyArray_EMPTY(2, shape, NPY_FLOAT32, 0))) throw std::bad_alloc();
+        }}
+        thin::{"backward" if self.transposed else "forward"}<{int(self.squared)}>(
+            Operand({A}), Operand({W}), Operand({out}));
+        """
+        return _checked(f"PyArray_DIM({A}, 1) == PyArray_DIM({W}, {inner})", statements, sub["fail"])
+
+
+class ThinDescent(_Thin):
+    """From W, A, B, C and D, the weights W − AᵀB − W ∘ CᵀD. They take the place of W."""
+
+    __props__ = ()
+
+    def __init__(self) -> None:
+        self.destroy_map = {0: [0]}
+
+    def make_node(self, *inputs: Tensor) -> Apply:
+        return Apply(self, inputs, [inputs[0].type()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
+        W, A, B, C, D = inputs
+        W -= A.T @ B + W * (C.T @ D)
+        output_storage[0][0] = W
+
+    def c_code(
+        self, node: Apply, name: str, inputs: Sequence[str], outputs: Sequence[str], sub: Mapping[str, str]
+    ) -> str:
+        (W, A, B, C, D), [out] = inputs, outputs
+        fits = " && ".join(
+            f"PyArray_DIM({left}, 0) == PyArray_DIM({right}, 0) "
+            f"&& PyArray_DIM({left}, 1) == PyArray_DIM({W}, 0) "
+            f"&& PyArray_DIM({right}, 1) == PyArray_DIM({W}, 1)"
+            for left, right in ((A, B), (C, D))
+        )
+        statements = f"""
+        thin::descend({", ".join(f"Operand({one})" for one in inputs)});
+        Py_INCREF({W}); Py_XDECREF({out}); {out} = {W};
+        """
+        return _checked(f"PyArray_ISCARRAY({W}) && {fits}", statements, sub["fail"])
