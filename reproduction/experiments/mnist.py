@@ -132,7 +132,7 @@ def planned_seconds(name: str, dataset: Dataset, budget: Budget) -> float:
     """On one core."""
     rows, inputs = shape = dataset.train.X[: budget.rows].shape
     if name in IMPROVED:
-        return budget.effort.search + budget.effort.training
+        return budget.effort.seconds(rows)
     if name in LINEAR:
         trials = len(LINEAR[name]) * len(budget.penalties) * min(rows, budget.linear_rows)
         return _linear_seconds(rows + trials, inputs, LINEAR[name][0])

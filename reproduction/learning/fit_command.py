@@ -61,7 +61,8 @@ def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Pat
     say(f"Searching for up to {flags.time:,} s, then training for up to about as long.")
     say(f"Backend: {backend}. Compiling takes a minute more on first use.")
     y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
-    with closing(Progress("Fit", effort.search + effort.training, 1)) as progress:
+    planned = effort.search + effort.training if y is None else effort.seconds(len(y))
+    with closing(Progress("Fit", planned, 1)) as progress:
         runner = InlineRunner(backend, Store(work), progress.advance)
         return fit_network(runner, data.X[known], y, groups, flags.time, flags.seed)
 

@@ -70,10 +70,10 @@ class Progress:
         while not self.closed.wait(0.5):
             now = time.monotonic()
             elapsed = now - self.started
-            left = self.seconds_left(elapsed)
             text = f"{self._tally(elapsed)}, {self.outlook(elapsed)}"
             if not self.bar.disable:
-                self.bar.n = max(self.bar.n, min(100 * elapsed / (elapsed + left), self._cap()))
+                share = elapsed / (elapsed + self.seconds_left(elapsed))
+                self.bar.n = max(self.bar.n, min(100 * share, self._cap()))
                 self.bar.set_description_str(text)
             elif now - self.last_line >= LINE_INTERVAL:
                 self.last_line = now
