@@ -1,4 +1,4 @@
-"""Lip reading in the ``improved`` track: each fold chooses its descriptors, and then its network."""
+"""Lip reading in the ``improved`` track: each fold weighs its descriptors, and then chooses its network."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from reproduction.datasets.lips import Descriptors
-from reproduction.experiments import improved
+from reproduction.experiments import improved, lip_parts
 from reproduction.experiments.lip_reading import numbered_speakers, svm_seconds, training_rows
-from reproduction.experiments.lip_tasks import principal_components, train_svm
+from reproduction.experiments.lip_tasks import WEIGHING_ROWS, weigh_parts
 from reproduction.running.runner import Runner, Task
 from reproduction.search.effort import Effort
 
@@ -18,13 +18,22 @@ def _resampled(segments: int, *radii: int) -> list[dict[str, Any]]:
     return [{"radius": radius, "blocks": (2, 5), "segments": segments, "frames": 20} for radius in radii]
 
 
-#: The descriptors to choose from. Each joins the outputs of ``lbptop.describe`` for its list of arguments.
+def _seen(*views: str, radius: int = 3) -> list[dict[str, Any]]:
+    return [_resampled(5, radius)[0] | {"views": views}]
+
+
+#: The descriptors that a budget may name. Each joins those of ``describe_corpus`` for its list of settings.
 MENU: dict[str, list[dict[str, Any]]] = {
     "3 segments": [{"radius": 3, "blocks": (2, 5), "segments": 3}],
     "20 frames, 3 segments": _resampled(3, 3),
     "20 frames, 5 segments": _resampled(5, 3),
     "20 frames, 3 segments, 3 radii": _resampled(3, 1, 2, 3),
     "20 frames, 5 segments, 3 radii": _resampled(5, 1, 2, 3),
+    "centred": _seen("centred"),
+    "paced": _seen("paced"),
+    "moving": _seen("moving"),
+    "blurred": _seen("blurred", radius=5),
+    "centred, paced and blurred": _seen("centred", "paced", "blurred"),
 }
 
 
@@ -41,14 +50,20 @@ class Budget:
 BUDGETS = {
     "smoke": Budget(Effort(0.01, 0.01, (1,)), 8, tuple(MENU)[:2], (1.0, 10.0)),
     "quick": Budget(Effort(2, 3), 200, tuple(MENU)[:3], (1.0, 10.0)),
-    "standard": Budget(Effort(20, 40)),
+    "standard": Budget(Effort(20, 40), descriptors=("3 segments", *tuple(MENU)[4:])),
     "large": Budget(Effort(600, 600), 1000),
 }
 
 
+def _weighing_seconds(rows: int, budget: Budget) -> float:
+    descriptors = sum(len(MENU[name]) for name in budget.descriptors)
+    squares = rows**2 + 2 * min(rows, WEIGHING_ROWS) ** 2
+    return 2e-7 * descriptors * squares + svm_seconds(rows, budget.penalties)
+
+
 def planned_seconds(clips: Descriptors, budget: Budget) -> float:
-    machines = len(budget.descriptors) * svm_seconds(len(clips.labels), budget.penalties)
-    return 2 * len(set(clips.speakers)) * (machines + budget.effort.seconds(len(clips.labels)))
+    rows = len(clips.labels)
+    return 2 * len(set(clips.speakers)) * (_weighing_seconds(rows, budget) + budget.effort.seconds(rows))
 
 
 def run(
@@ -57,19 +72,21 @@ def run(
     """``menu`` has the features of ``clips`` for each of ``budget.descriptors``.
 
     For each held-out speaker: the ``chosen_svm`` and the ``improved_msda`` on the same descriptors, and both
-    again with each speaker's mean removed, as ``adapted_svm`` and ``adapted_msda``.
+    again with each speaker's mean removed, as ``adapted_svm`` and ``adapted_msda``. Their ``descriptors``
+    name the one with the most weight.
     """
     labels, (names, speakers) = clips.labels, numbered_speakers(clips)
-    shared = {kind: runner.share({"X": np.sqrt(X), "speakers": speakers}) for kind, X in menu.items()}
+    parts = lip_parts.cut([np.hsplit(X, len(MENU[name]) if name in MENU else 1) for name, X in menu.items()])
+    shared = runner.share(parts | {"speakers": speakers})
 
     def pair(held_out: int, adapted: bool) -> tuple[dict[str, Any], dict[str, Any]]:
-        fold = {"held_out": held_out, "adapted": adapted}
-        arguments = fold | {"labels": labels[speakers != held_out].tolist(), "penalties": budget.penalties}
-        planned = svm_seconds(len(labels), budget.penalties)
-        machines = runner.run(Task(train_svm, data, arguments, planned) for data in shared.values())
-        kind, svm = min(zip(shared, machines, strict=True), key=lambda one: one[1]["validation_error"])
+        fold = {"held_out": held_out, "adapted": adapted, "labels": labels[speakers != held_out].tolist()}
+        arguments = fold | {"penalties": budget.penalties, "most": budget.components}
+        [made] = runner.run([Task(weigh_parts, shared, arguments, _weighing_seconds(len(labels), budget))])
+        shares = lip_parts.shares(made["weights"], parts["traits"], list(menu))
+        kind = max(menu, key=shares["descriptor"].__getitem__)
+        svm = {name: made[name] for name in ("C", "validation_error", "predictions")} | {"shares": shares}
 
-        [made] = runner.run([Task(principal_components, shared[kind], fold | {"most": budget.components})])
         train, validation = training_rows(speakers, held_out)
         data = {"X_test": made["X"][speakers == held_out]}
         for suffix, rows in (("", train[~validation]), ("_val", train[validation])):

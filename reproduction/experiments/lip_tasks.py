@@ -1,6 +1,7 @@
 """The tasks of one fold. Each classifier chooses its settings among the training speakers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,17 @@ from scipy.special import expit
 from sklearn.decomposition import KernelPCA
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from reproduction.errors import DivergenceError
 from reproduction.experiments.tasks import Arrays, Settings
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
+from reproduction.models.kernel_weights import kernel_weights
+
+#: At most so many training clips choose the weights, since a Gram matrix of them is kept for each part.
+WEIGHING_ROWS = 1000
 
 
 def _centred(data: Arrays, held_out: int, adapted: bool) -> np.ndarray:
@@ -63,6 +69,45 @@ def train_svm(
     best = int(np.argmax(scores))
     predictions = machines[best].fit(gram, y).predict(rows[test] @ X.T / scale)
     return {"C": penalties[best], "validation_error": 100 * (1 - scores[best]), "predictions": predictions}
+
+
+def _weighted(data: Arrays, held_out: int, y: np.ndarray, adapted: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The parts' weights, and rows of length 1 with the same angles between them as the weighted parts."""
+    speakers = data["speakers"]
+    known = np.flatnonzero(speakers != held_out)
+    some = np.random.default_rng(0).permutation(len(known))[:WEIGHING_ROWS]
+
+    def parts() -> Iterator[np.ndarray]:
+        for start, end in pairwise(data["edges"]):
+            part = _centred({"X": data["X"][:, start:end], "speakers": speakers}, held_out, adapted)
+            # A part that varies by rounding alone stays small.
+            yield part / np.float32(np.linalg.norm(part[known]) / len(known) ** 0.5 + 1e-3)
+
+    grams = np.empty((len(data["traits"]), len(some), len(some)), np.float32)
+    for gram, part in zip(grams, parts(), strict=True):
+        rows = part[known[some]]
+        np.matmul(rows, rows.T, out=gram)
+    weights = kernel_weights(grams, data["traits"], y[some], speakers[known[some]])
+    kernel = 1e-4 * np.eye(len(speakers))
+    for weight, part in zip(weights, parts(), strict=True):
+        kernel += weight * (part @ part.T)
+    return weights, normalize(np.linalg.cholesky(kernel))
+
+
+def weigh_parts(
+    data: Arrays,
+    held_out: int,
+    labels: Sequence[int],
+    adapted: bool,
+    penalties: Sequence[float],
+    most: int,
+    backend: str,
+) -> dict[str, Any]:
+    """The ``weights`` of the parts in ``data``, and the SVM and the principal components that follow."""
+    weights, X = _weighted(data, held_out, np.array(labels), adapted)
+    rows = {"X": X, "speakers": data["speakers"]}
+    svm = train_svm(rows, held_out, labels, penalties, backend)
+    return {"weights": weights} | svm | principal_components(rows, held_out, False, most, backend)
 
 
 def train_network(

@@ -29,7 +29,7 @@ METHODS = TRACKS["paper"] | TRACKS["improved"]
 BASELINES = {"msda": "pooled", "improved_msda": "chosen_svm", "adapted_msda": "adapted_svm"}
 #: The rows of the printed Table 5 that some of the methods are held against.
 ROWS_OF_TABLE_5 = {"segmented": 1, "msda": 4, "chosen_svm": 1, "improved_msda": 4}
-CHOICES = ("descriptors", "C", "finetuning_rate", "best_epoch", "refitted", "validation_error")
+CHOICES = ("descriptors", "shares", "C", "finetuning_rate", "best_epoch", "refitted", "validation_error")
 ADAPTED = (
     "Speaker-adapted rows remove each speaker's mean descriptor. That uses the held-out speaker's unlabelled "
     "clips, so they are not comparable with the other rows."
@@ -118,6 +118,23 @@ def _choices(outcome: Mapping[str, Any]) -> dict[str, Any]:
     return chosen | outcome.get("settings", {})
 
 
+def _descriptors(folds: list[Mapping[str, Any]]) -> list[str]:
+    """What the folds made of the descriptors. A stored fold without ``shares`` chose a single one."""
+    if "shares" not in folds[0]:
+        counts = Counter(fold["descriptors"] for fold in folds)
+        chosen = "; ".join(f"{kind} ({count})" for kind, count in counts.most_common())
+        return [f"The descriptors that the folds chose, without adaptation: {chosen}."]
+    rows = [
+        [trait, value, f"{np.mean([fold['shares'][trait][value] for fold in folds]):.0f}"]
+        for trait, values in folds[0]["shares"].items()
+        for value in values
+    ]
+    return [
+        "The mean weight that the folds gave to the parts of their descriptors, without adaptation:",
+        markdown_table([["Trait", "Parts", "% of the weight"], *rows]),
+    ]
+
+
 def table(reading: Reading, settings: Mapping[str, Any]) -> Table:
     corpus, speakers, skipped = reading.corpus, list(reading.folds), reading.descriptors.skipped
     methods = reading.methods
@@ -134,9 +151,7 @@ def table(reading: Reading, settings: Mapping[str, Any]) -> Table:
         paragraphs.append(markdown_table([["Method", "Published", "Verdict"], *judged]))
     paragraphs.append(markdown_table([header, *([plain(name), *values] for name, *values in rows)]))
     if "chosen_svm" in methods:
-        counts = Counter(fold["chosen_svm"]["descriptors"] for fold in reading.folds.values())
-        chosen = "; ".join(f"{kind} ({count})" for kind, count in counts.most_common())
-        paragraphs.append(f"The descriptors that the folds chose, without adaptation: {chosen}.")
+        paragraphs += _descriptors([fold["chosen_svm"] for fold in reading.folds.values()])
     if skipped:
         listing = (f"- {plain(name)}: {plain(cause)}" for name, cause in skipped.items())
         paragraphs += ["These clips were skipped:", "\n".join(listing)]

@@ -13,7 +13,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import lbptop
-from reproduction.datasets.lips import avletters, mouths
+from reproduction.datasets.lips import avletters, mouths, views
 from reproduction.datasets.lips.cache import FOLDER, key_of, remembered
 from reproduction.datasets.lips.corpus import MOUTHS, Clip, Corpus, require_enough
 from reproduction.datasets.lips.tree import printable
@@ -49,6 +49,7 @@ def describe_corpus(
 ) -> Descriptors:
     """Describe every clip with ``lbptop.describe(mouth_frames, **settings)``.
 
+    A further setting, ``views``, names those of :mod:`views` that the frames pass through first.
     ``mouth`` is "detect", "cropped", or None for what suits the corpus. ``on_clip`` is called in the
     caller's thread after each clip, good or bad. Unless ``skip_bad``, one ``UserError`` lists the bad clips.
     """
@@ -78,10 +79,15 @@ def describe_corpus(
     return Descriptors(features, names, speakers, labels, skipped, digest(features, speakers, labels))
 
 
+def _descriptor(frames: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
+    others = {name: value for name, value in settings.items() if name != "views"}
+    return lbptop.describe(views.seen(frames, settings["views"]) if "views" in settings else frames, **others)
+
+
 def _length(settings: Mapping[str, Any]) -> int:
     """The length of a descriptor. Settings that would fail on every clip fail here, once."""
     try:
-        return len(lbptop.describe(np.zeros((1, *mouths.SIZE), np.uint8), **settings))
+        return len(_descriptor(np.zeros((1, *mouths.SIZE), np.uint8), settings))
     except (TypeError, ValueError) as error:
         raise UserError(f"Bad LBP-TOP settings: {error}") from None
 
@@ -93,9 +99,7 @@ def _describe(clip: Clip, mouth: str, settings: dict[str, Any], folder: Path, co
         read = partial(mouths.read_mouth, clip, mouth)
         if mouth == "detect":
             read = partial(remembered, folder / "mouths", key, read)
-        return remembered(
-            folder / "features" / key_of(settings), key, lambda: lbptop.describe(read(), **settings)
-        )
+        return remembered(folder / "features" / key_of(settings), key, lambda: _descriptor(read(), settings))
     except lbptop.ClipError as error:
         return str(error)
 
@@ -106,6 +110,7 @@ def _code_version() -> str:
     sources = [
         *sorted(Path(lbptop.__file__).parent.glob("*.py")),
         Path(mouths.__file__),
+        Path(views.__file__),
         Path(avletters.__file__),
     ]
     return key_of([sha256(path) for path in sources], cv2.__version__, version("scikit-image"))
