@@ -14,12 +14,14 @@ from reproduction.experiments.tasks import Arrays, Settings
 from reproduction.running.runner import Runs, Task
 from reproduction.search.effort import (
     DROPOUT,
+    PUSH_COST,
     Effort,
     Plan,
     batch_size,
     finetuning_rate,
     finetuning_seconds,
     pretraining_seconds,
+    pushed,
 )
 from reproduction.search.stacks import MSDA
 from reproduction.search.trials import Entry, Trials, swarm_search, train_candidate, winner
@@ -58,23 +60,27 @@ def _finetuning_task(runner: Runs, arrays: Arrays, settings: Settings, seed: int
     rate = finetuning_rate(settings["learning_rate"], rows, settings["epochs"])
     finetuning = {**settings, "learning_rate": rate, "batch_size": batch_size(rows)}
     arguments = {"finetuning": finetuning, "seed": seed, "last": last}
-    return Task(
-        finetune, runner.share(arrays), arguments, finetuning_seconds(widths, rows, settings["epochs"])
-    )
+    planned = finetuning_seconds(widths, rows, settings["epochs"]) * (PUSH_COST if "push" in settings else 1)
+    return Task(finetune, runner.share(arrays), arguments, planned)
 
 
 def _choose_finetuning(runner: Runs, arrays: Arrays, menu: Settings, seed: int) -> list[dict[str, Any]]:
-    """Try each noise, and then the other rates with the best of those. The best trial comes first."""
+    """Try each noise, a push and then the other rates, each with the best so far. The best comes first."""
     trials: list[dict[str, Any]] = []
-    best = {"epochs": menu["epochs"], "dropout": DROPOUT, "learning_rate": menu["rates"][0]}
-    for name, values in (("input_noise", menu["noises"]), ("learning_rate", menu["rates"][1:])):
-        options = [best | {name: value} for value in values]
+
+    def best_with(options: list[dict[str, Any]]) -> dict[str, Any]:
         results = runner.run(_finetuning_task(runner, arrays, one, seed, False) for one in options)
         for settings, result in zip(options, results, strict=True):
             trials.append({"settings": settings, **{k: float(result[k]) for k in ("error", "fitness")}})
         # Noise makes a network less sure of itself, which the Brier score would hold against it.
         trials.sort(key=lambda trial: (trial["error"], trial["fitness"]))
-        best = trials[0]["settings"]
+        return trials[0]["settings"]
+
+    best = {"epochs": menu["epochs"], "dropout": DROPOUT, "learning_rate": menu["rates"][0]}
+    best = best_with([best | {"input_noise": noise} for noise in menu["noises"]])
+    if best["input_noise"]:
+        best = best_with([pushed(best)])
+    best_with([best | {"learning_rate": rate} for rate in menu["rates"][1:]])
     return trials
 
 
@@ -98,6 +104,7 @@ def learn(
     plan, labelled = Plan.of(effort, data["X"]), "y" in data
     history = search(runner, data, plan, seed, clock)
     chosen = winner(history)["settings"]
+    chosen = plan.widened(chosen) if labelled else chosen
     known = {name: data[name] for name in ("X", "y") if name in data}
     if refit:
         known = {name: np.concatenate([rows, data[f"{name}_val"]]) for name, rows in known.items()}

@@ -48,7 +48,8 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     Parameters
     ----------
     time_limit : float
-        The most seconds for the search. Training the chosen stack takes up to about as long again.
+        The most seconds for the search. Training the chosen stack takes as long again, or with few
+        rows up to 4 times that.
     work_dir : path or None
         Keep each finished model there. A killed ``fit`` with the same ``random_state`` then goes on.
     backend : {"auto", "c", "numba", "jax"}

@@ -58,10 +58,10 @@ def _summary(data: Training, held: int) -> str:
 
 def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Fitted:
     backend, effort = resolve_backend(flags.backend), effort_for(flags.time)
-    say(f"Searching for up to {flags.time:,} s, then training for up to about as long.")
-    say(f"Backend: {backend}. Compiling takes a minute more on first use.")
     y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
     planned = effort.search + effort.training if y is None else effort.seconds(len(y))
+    say(f"Searching for up to {flags.time:,} s, then training for about {planned - effort.search:,.0f} s.")
+    say(f"Backend: {backend}. Compiling takes a minute more on first use.")
     with closing(Progress("Fit", planned, 1)) as progress:
         runner = InlineRunner(backend, Store(work), progress.advance)
         return fit_network(runner, data.X[known], y, groups, flags.time, flags.seed)

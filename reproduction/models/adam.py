@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor.gradient import disconnected_grad
 from pytensor.tensor import TensorVariable as Tensor
 
 from reproduction.models.adam_update import BETAS, AdamUpdate
@@ -37,19 +38,29 @@ def adam_pretraining_step(form: Objective) -> Step:
     return _descend(mean, list(layer), [centre], feeds)
 
 
-def adam_finetuning_step(hidden_layers: int) -> Step:
-    """Gaussian noise on the inputs, and dropout to the mean on the hidden units."""
+def adam_finetuning_step(hidden_layers: int, pushed: bool = False) -> Step:
+    """Gaussian noise on the inputs, and dropout to the mean on the hidden units.
+
+    If ``pushed``, each noisy row then moves a fixed distance up the gradient of its loss.
+    """
     parameters = [part for _ in range(hidden_layers + 1) for part in (pt.fmatrix(), pt.fvector())]
     centres = [pt.fvector() for _ in range(hidden_layers + 1)]
     draws = [pt.fmatrix(f"draws{depth}") for depth in range(hidden_layers + 1)]
     x, targets, share = pt.fmatrix("x"), pt.fmatrix("targets"), pt.fvector("share")
-    noise, dropout = pt.fscalar("input_noise"), pt.fscalar("dropout")
-    seen = x - centres[0] + noise * draws[0]
-    for depth in range(1, hidden_layers + 1):
-        codes = encode(seen, *parameters[2 * depth - 2 : 2 * depth])
-        seen = (codes - centres[depth]) * pt.ge(draws[depth], dropout) / (1 - dropout)
-    loss = negative_log_likelihood(pt.dot(seen, parameters[-2]) + parameters[-1], targets)
-    return _descend((loss * share).sum(), parameters, centres, [x, targets, share, noise, dropout, *draws])
+    noise, dropout, push = map(pt.fscalar, ("input_noise", "dropout", "push"))
+
+    def losses(seen: Tensor) -> Tensor:
+        for depth in range(1, hidden_layers + 1):
+            codes = encode(seen, *parameters[2 * depth - 2 : 2 * depth])
+            seen = (codes - centres[depth]) * pt.ge(draws[depth], dropout) / (1 - dropout)
+        return negative_log_likelihood(pt.dot(seen, parameters[-2]) + parameters[-1], targets)
+
+    seen, feeds = x - centres[0] + noise * draws[0], [x, targets, share, noise, dropout, *draws]
+    if pushed:
+        uphill = pt.grad(losses(seen).sum(), seen)
+        length = pt.sqrt(pt.square(uphill).sum(axis=1, keepdims=True)) + np.float32(1e-15)
+        seen, feeds = disconnected_grad(seen + uphill * (push / length)), [*feeds, push]
+    return _descend((losses(seen) * share).sum(), parameters, centres, feeds)
 
 
 def schedule(rate: float, steps: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -49,6 +49,9 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         ``learning_rate`` near 0.003.
     input_noise, dropout : float
         The σ of Gaussian noise on the inputs, and the share of hidden units that is dropped. For "adam".
+    push : float
+        Adversarial training, for "adam": each noisy row is moved this Euclidean distance in the direction
+        that raises its loss most. A step then takes nearly twice as long.
     backend : {"auto", "c", "numba", "jax"}
     random_state : int, RandomState or None
 
@@ -87,6 +90,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         optimizer: str = "sgd",
         input_noise: float = 0.0,
         dropout: float = 0.0,
+        push: float = 0.0,
         backend: str = "auto",
         random_state: Any = None,
     ) -> None:
@@ -100,6 +104,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         self.optimizer = optimizer
         self.input_noise = input_noise
         self.dropout = dropout
+        self.push = push
         self.backend = backend
         self.random_state = random_state
 
@@ -174,10 +179,10 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         centres = [adam.centre_of(Rows(rows.X, hidden[:depth])) for depth in range(len(hidden) + 1)]
         centred = [*adam.shift_network(state[:-2], centres[:-1], 1), *state[-2:]]
         rate = adam.schedule(self.learning_rate, self.epochs * ceil(len(rows) / self.batch_size))
-        scalars = {"rate": rate, "input_noise": self.input_noise, "dropout": self.dropout}
+        scalars = {"rate": rate, "input_noise": self.input_noise, "dropout": self.dropout, "push": self.push}
         generators: list[Any] = [rng.standard_normal, *[rng.random] * len(hidden)]
         draws = {f"draws{depth}": (generators[depth], len(centre)) for depth, centre in enumerate(centres)}
-        program = compile_step(backend, adam.adam_finetuning_step, len(hidden))
+        program = compile_step(backend, adam.adam_finetuning_step, len(hidden), self.push > 0)
         return Loop(
             program, adam.starting_state(centred, centres), tables, scalars, self.batch_size, draws
         ), centres
@@ -186,8 +191,9 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         check_choice("optimizer", self.optimizer, ("sgd", "adam"))
         check_number("input_noise", self.input_noise, zero=True)
         check_number("dropout", self.dropout, zero=True, below=1)
-        if self.optimizer == "sgd" and (self.input_noise or self.dropout):
-            raise UserError('input_noise and dropout need optimizer="adam".')
+        check_number("push", self.push, zero=True)
+        if self.optimizer == "sgd" and (self.input_noise or self.dropout or self.push):
+            raise UserError('input_noise, dropout and push need optimizer="adam".')
         if not isinstance(self.autoencoder, StackedAutoencoder | None):
             raise UserError(f"autoencoder must be a StackedAutoencoder or None, not {self.autoencoder!r}.")
         check_number("learning_rate", self.learning_rate)

@@ -3,7 +3,7 @@
 Times here are planned, from a fixed model of one core. So a search does the same work on every machine.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, sqrt
@@ -19,10 +19,16 @@ MAX_UNITS, MIN_UNITS = 2048, 16
 WIDEST_CANDIDATES = 8
 #: The settings of fine-tuning to try: σ as multiples of the inputs' spread, and then other rates.
 NOISES, RATES, DROPOUT = (1.6, 0.8, 0.4, 0.0, 3.2), (0.01, 0.003, 0.03), 0.1
+#: Adversarial training keeps this share of the best noise, and pushes each row by so many of its σ.
+NOISE_KEPT, PUSH = 0.5, 3
+#: A step with a push takes so many times as long.
+PUSH_COST = 1.6
+#: A stack is widened only as far as the time still pays for so many epochs of fine-tuning.
+ENOUGH_EPOCHS = 32
 #: The shares of the training time for pre-training, the trials of fine-tuning, and the last fine-tuning.
 PRETRAINING_SHARE, TRIALS_SHARE, FINETUNING_SHARE = 0.3, 0.3, 0.4
 #: A trial gets at least so many rows, even if the trials then outrun their share.
-TRIALS, TRIAL_ROWS = len(NOISES) + len(RATES) - 1, 500
+TRIALS, TRIAL_ROWS = len(NOISES) + len(RATES), 500
 
 
 def batch_size(rows: int) -> int:
@@ -32,6 +38,17 @@ def batch_size(rows: int) -> int:
 def finetuning_rate(rate: float, rows: int, epochs: int) -> float:
     """:data:`RATES` are for runs of up to 1,000 steps. A longer one needs a lower rate."""
     return float(f"{rate / sqrt(max(1, epochs * ceil(rows / batch_size(rows)) / 1000)):.2g}")
+
+
+def pushed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The same fine-tuning with a push in place of some noise, and in about the same time."""
+    noise = settings["input_noise"]
+    return {
+        **settings,
+        "epochs": int(settings["epochs"] / PUSH_COST),
+        "input_noise": NOISE_KEPT * noise,
+        "push": float(f"{PUSH * noise:.2g}"),
+    }
 
 
 def pretraining_seconds(widths: Sequence[int], rows: int, epochs: float) -> float:
@@ -112,6 +129,15 @@ class Plan:
     @property
     def probe(self) -> dict[str, float]:
         return {"learning_rate": 0.02 * self.pace, "input_noise": self.spread}
+
+    def widened(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """The chosen stack for all the rows, which support more units than the search's few."""
+        widest, units = self.space.units[1], settings["hidden_units"]
+        for factor in np.geomspace(sqrt(self.rows / self.search_rows), 1, 20):
+            wider = settings | {"hidden_units": [max(n, min(widest, int(factor * n))) for n in units]}
+            if self.finetuning(wider)["epochs"] >= ENOUGH_EPOCHS:
+                return wider
+        return settings
 
     def pretraining(self, settings: dict[str, Any], labelled: bool) -> dict[str, Any]:
         """The chosen stack on all the rows. The more steps it takes, the lower is its rate."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
+from sklearn.preprocessing import normalize
 
 from reproduction import FineTunedClassifier, StackedAutoencoder
 from reproduction.datasets.mnist import load_digits
@@ -18,7 +19,8 @@ def stack(**changes):
     return StackedAutoencoder(**{"hidden_units": 20, "epochs": 2, "random_state": 0} | SETTINGS | changes)
 
 
-def test_fine_tuning_is_adam_with_noise_dropout_and_a_cosine_decay():
+@pytest.mark.parametrize("push", [0, 0.7])
+def test_fine_tuning_is_adam_with_noise_dropout_a_push_and_a_cosine_decay(push):
     rng = np.random.default_rng(0)
     x, targets = X[:40, 20:26], np.eye(10)[Y[:40]]
     state = start = [rng.normal(size=shape).astype("f") for shape in ((6, 5), 5, (5, 10), 10)]
@@ -28,9 +30,11 @@ def test_fine_tuning_is_adam_with_noise_dropout_and_a_cosine_decay():
     for t in range(1, 5):
         (W, b, U, d), rows = state, slice(10 * t - 10, 10 * t)
         seen, kept = x[rows] - centres[0] + 0.3 * normal[t - 1], (uniform[t - 1] >= 0.2) / 0.8
-        y = expit(seen @ W + b)
-        at_output = (softmax((y - 0.5) * kept @ U + d, axis=1) - targets[rows]) / 10
-        at_code = at_output @ U.T * kept * y * (1 - y)
+        for distance in (push, 0):
+            y = expit(seen @ W + b)
+            at_output = (softmax((y - 0.5) * kept @ U + d, axis=1) - targets[rows]) / 10
+            at_code = at_output @ U.T * kept * y * (1 - y)
+            seen = seen + distance * normalize(at_code @ W.T)
         gradients = seen.T @ at_code, at_code.sum(0), ((y - 0.5) * kept).T @ at_output, at_output.sum(0)
         means = [0.9 * m + 0.1 * g for m, g in zip(means, gradients, strict=True)]
         squares = [0.999 * v + 0.001 * g**2 for v, g in zip(squares, gradients, strict=True)]
@@ -40,8 +44,8 @@ def test_fine_tuning_is_adam_with_noise_dropout_and_a_cosine_decay():
             for p, m, v in zip(state, means, squares, strict=True)
         ]
 
-    program = backends.compile_step(backends.resolve_backend("auto"), adam.adam_finetuning_step, 1)
-    scalars = {"rate": adam.schedule(0.1, 4), "input_noise": 0.3, "dropout": 0.2}
+    program = backends.compile_step(backends.resolve_backend("auto"), adam.adam_finetuning_step, 1, push > 0)
+    scalars = {"rate": adam.schedule(0.1, 4), "input_noise": 0.3, "dropout": 0.2, "push": push}
     draws = {"draws0": (lambda *_, dtype: normal, 6), "draws1": (lambda *_, dtype: uniform, 5)}
     tables = {"x": Rows(x), "targets": Rows(targets)}
     loop = Loop(program, adam.starting_state(start, centres), tables, scalars, 10, draws)
@@ -71,10 +75,13 @@ def test_a_warm_start_goes_on_from_the_fitted_weights():
         model.set_params(hidden_units=21).fit(X)
 
 
-def test_the_backends_agree():
+@pytest.mark.parametrize("push", [0, 0.3])
+def test_the_backends_agree(push):
     settings = {"optimizer": "adam", "learning_rate": 0.01, "input_noise": 0.2, "dropout": 0.1, "epochs": 2}
     first, *others = (
-        FineTunedClassifier(stack(), **settings, backend=name, random_state=0).fit(X, Y).predict_proba(X)
+        FineTunedClassifier(stack(), **settings, push=push, backend=name, random_state=0)
+        .fit(X, Y)
+        .predict_proba(X)
         for name in backends.installed_backends()
     )
     assert np.mean(first.argmax(axis=1) == Y) > 0.6
@@ -82,6 +89,7 @@ def test_the_backends_agree():
         np.testing.assert_allclose(other, first, atol=2e-3)
 
 
-def test_noise_without_adam_is_refused():
+@pytest.mark.parametrize("name", ["input_noise", "dropout", "push"])
+def test_noise_without_adam_is_refused(name):
     with pytest.raises(ValueError, match='need optimizer="adam"'):
-        FineTunedClassifier(input_noise=0.1).fit(X, Y)
+        FineTunedClassifier(**{name: 0.1}).fit(X, Y)

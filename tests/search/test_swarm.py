@@ -121,7 +121,18 @@ def test_the_estimate_covers_the_planned_training_with_few_rows_too(rows):
     menu = plan.finetuning(stack)
     planned = (
         pretraining_seconds(widths, rows, plan.pretraining(stack, True)["epochs"])
-        + 7 * finetuning_seconds(widths, menu["trial_rows"], menu["epochs"])
+        + 8 * finetuning_seconds(widths, menu["trial_rows"], menu["epochs"])
         + finetuning_seconds(widths, rows, menu["epochs"])
     )
     assert 0.5 < planned / effort.seconds(rows) <= 1
+
+
+def test_a_stack_grows_with_the_root_of_the_rows_as_far_as_range_and_time_allow():
+    def widths(rows, seconds):
+        return Plan(Effort(100, seconds), rows, 100, 0.25).widened({"hidden_units": [50, 300]})[
+            "hidden_units"
+        ]
+
+    assert widths(1500, 1e4) == widths(24_000, 1) == [50, 300]
+    assert widths(24_000, 1e4) == [200, 400]
+    assert 50 < widths(24_000, 35)[0] < 200
