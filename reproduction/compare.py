@@ -44,7 +44,7 @@ def run(argv: Sequence[str] | None) -> int:
     print(
         f"{departed} of {checked} cells depart from the committed results. The tolerance is {rule}."
         if checked
-        else "No cell was checked: none is committed for the same data and budget."
+        else "No cell was checked: none has a figure here and in a committed run of the same data and budget."
     )
     if checked and (unchecked := sum(c.unchecked for c in comparisons)):
         print(f"Not checked: {unchecked} with a figure on one side alone, or at another budget.")

@@ -55,6 +55,8 @@ def run(argv: Sequence[str] | None) -> int:
         say(f"It takes {'about' if flags['track'] == 'both' else 'under'} {total} on two cores.")
     else:
         say("It takes a few minutes." if flags["budget"] == "smoke" else "It takes weeks on two cores.")
+    if flags["track"] != "both" and any(minutes):
+        say("The minutes below are for both tracks.")
     say("Stop it at any time: the same command goes on. The lip corpora run if --data-dir holds them.")
     for step, time in zip(plan, minutes, strict=True):
         estimate = f"  # {time} min" if time else ""

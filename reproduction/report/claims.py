@@ -35,6 +35,10 @@ def _verdict(holds: bool, budget: str | None, dataset: str = "") -> str:
     return word if budget in FULL_BUDGETS else f"open ({word} at the {budget} budget)"
 
 
+def _seeds(cell: Cell) -> str:
+    return "one seed" if len(cell.runs) == 1 else f"{len(cell.runs)} seeds"
+
+
 def _with_cells(
     tables: Tables, name: str, places: Mapping[str, tuple[str, str | None, str]]
 ) -> tuple[Stored, dict[str, Cell]] | None:
@@ -67,7 +71,11 @@ def swarm_against_expert(tables: Tables) -> Finding:
         "With one and two layers, the swarm's test error is {2:.2f}% and {3:.2f}%, and the expert's {0:.2f}% "
         "and {1:.2f}%."
     ).format(*(cell.value for cell in cells.values()))
-    text += f" The swarm is worse in {worse} of {len(tests)} tests."
+    text += (
+        f" The swarm is worse in {worse} of {len(tests)} tests, with {_seeds(cells['pso-2'])} for two layers."
+        " The two differ in more than who tuned them. The swarm searches mask-out noise with the paper's "
+        "costs, and the expert has Gaussian noise and cross-entropy. The table gives the epochs of each."
+    )
     return Finding(_verdict(not worse, table.budget, table.dataset), text, [table.path], cells)
 
 
@@ -182,7 +190,7 @@ def costs(tables: Tables) -> Finding:
 
 
 def improved_mnist(tables: Tables) -> Finding:
-    """Confirmed if our interval lies below the paper's best figure."""
+    """Confirmed if our interval lies below the figure of the paper's proposed method."""
     if not (
         found := _with_cells(
             tables, "sui2017/table4", {"improved": ("Our proposed method", None, "improved")}
@@ -191,8 +199,11 @@ def improved_mnist(tables: Tables) -> Finding:
         return NOT_RUN
     table, cells = found
     ours = cells["improved"]
-    seeds = "one seed" if len(ours.runs) == 1 else f"{len(ours.runs)} seeds"
-    text = f"Its test error is {ours.value:.2f}% with {seeds}; the paper has {ours.published:.2f}%."
+    text = (
+        f"Its test error is {ours.value:.2f}% with {_seeds(ours)}, and its interval {ours.low:.2f}% to "
+        f"{ours.high:.2f}%; the paper has {ours.published:.2f}%. It differs from the paper in its training "
+        "as well as in its search, and was revised on validation rows after a first design had been tested."
+    )
     if control := table.cell("No pre-training", None, "improved"):
         cells["no pre-training"] = control
         text += f" With no pre-training, ours is {control.value:.2f}%."

@@ -56,9 +56,10 @@ def summary(findings: Mapping[str, Finding]) -> str:
 def page(findings: Mapping[str, Finding], tables: Tables, folder: Path) -> str:
     paragraphs = [
         TITLE,
-        "`python -m reproduction.claims` writes this page from the JSON files beside it. A claim is open "
-        "until its evidence has been run on the paper's data at the `standard` budget. Lines in the figures "
-        "are 95% intervals.",
+        "`python -m reproduction.claims` writes this page from the JSON files beside it. Each claim has "
+        "a fixed rule. It is *not confirmed* if the evidence contradicts it or is too weak, and its "
+        "paragraph shows which. It is *open* until its evidence has been run at the `standard` budget, and "
+        "*not testable here* if its rule needs data that we lack. Lines in the figures are 95% intervals.",
         summary(findings),
     ]
     for title, finding in findings.items():
@@ -72,7 +73,8 @@ def page(findings: Mapping[str, Finding], tables: Tables, folder: Path) -> str:
             paragraphs.append(f"![{title}]({picture.relative_to(folder).as_posix()})")
     paragraphs += [
         "## Training time",
-        "Two cores need about half of it. Tables share models, and those of one command show the same time.",
+        "These are the summed times of each table's tasks; two cores need about half as long. Tables share "
+        "models, and those of one command show the same time.",
         _times(tables, folder),
     ]
     return "\n\n".join(paragraphs) + "\n"

@@ -65,11 +65,11 @@ def table5(readings: Mapping[str, Reading], missing: Mapping[str, str], budget: 
         "‡ Training and test share speakers. Our baseline is an SVM: on three segments in time in the paper "
         "track, and on the chosen descriptors in the improved track.",
     ]
+    if missing:
+        paragraphs.append(f"Not run, as no --data-dir holds them: {', '.join(missing.values())}.")
     others = [reading for name, reading in readings.items() if name != "ouluvs"]
     if others:
         paragraphs += _other_corpora(others)
-    if missing:
-        paragraphs.append(f"Not run, as no --data-dir holds them: {', '.join(missing.values())}.")
     substitutes = [
         asdict(reading.cell(method, reading.corpus.name, title))
         for reading in others

@@ -40,6 +40,10 @@ NAMES = {
     4: [name for names in TABLE_4 for name in names if name],
 }
 BESIDE = ["Published", "Paper track [95%]", "Verdict", "Improved [95%]", "Verdict"]
+IMPROVED = (
+    "The improved track differs in more than its search: it trains with Adam, and fine-tunes with dropout, "
+    "input noise and, where validation rows favour them, adversarial steps."
+)
 
 
 def _figure(cell: Cell) -> str:
@@ -52,19 +56,21 @@ def _beside(published: float | None, cells: Sequence[Cell | None]) -> list[str]:
 
 
 def _description(settings: Mapping[str, Any]) -> list[str]:
-    """The units, the noise and the rate."""
+    """The units, and the noise, rate and epochs of pre-training."""
     if linear := settings.get("linear"):
-        return ["-", "-" if linear["q"] is None else f"q = {linear['q']}", f"(SVM's C = {linear['C']})"]
+        noise = "-" if linear["q"] is None else f"q = {linear['q']}"
+        return ["-", noise, f"(SVM's C = {linear['C']})", "-"]
     stack = settings["stack"]
     units = "-".join(map(str, stack["hidden_units"]))
     if not stack["epochs"]:
-        return [units, "-", "-"]
+        return [units, "-", "-", "0"]
     levels = ", ".join(f"{level:.2f}" for level in np.atleast_1d(stack["noise"]))
     noise = f"{'q' if stack['noise_model'] == 'maskout' else 'σ'} = {levels}"
     return [
         units,
         f"λ = {stack['contraction']}" if stack["kind"] == "cae" else noise,
         f"{stack['learning_rate']:.3f}",
+        str(stack["epochs"]),
     ]
 
 
@@ -88,10 +94,13 @@ def _table(
         *body,
         "## The models",
         "The published figures are Sui et al.'s, on MNIST. Each of ours is the mean over the seeds below, "
-        f"with Wilson's interval for {len(shown[0].predictions):,} test images.",
+        f"with Wilson's interval for {len(shown[0].predictions):,} test images. Noise, rate and epochs are "
+        f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
+        "settings, its predictions and the command that repeats it.",
         markdown_table(
-            [["Model", "Seed", "Units", "Noise", "Rate", "Validation error", "Test error"], *rows]
+            [["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"], *rows]
         ),
+        *[IMPROVED] * any(m.name.startswith("improved") for m in shown),
         *(
             f"{m.name} with seed {m.seed} is the swarm's choice number {m.history['rejected'] + 1}: any "
             "stack with a better fitness diverged in full training."
@@ -173,7 +182,7 @@ def table3(models: Models) -> Table:
     for name, values, cell in zip(names, ours, cells, strict=True):
         beside.append([f"Ours: {name}", *values[:-1], cell.text(), cell.judgement()])
     note = (
-        "Each of our rows is one model, with its lowest seed. Our swarm's is the depth with the lowest "
+        "Each of our rows above is one model, with its first seed. Our swarm's is the depth with the lowest "
         "validation error, and its noise is a mask-out probability. All other noise is a Gaussian σ, the "
         "only reading under which the printed 1.45 and 1.37 can be trained."
     )
@@ -192,9 +201,10 @@ def table4(models: Models) -> Table:
         cells += filter(None, (paper, improved))
         beside.append([plain(row), *_beside(published, (paper, improved))])
     note = (
-        "The baseline and the mLDAE end in a linear SVM. The proposed method has two layers in the paper "
-        "track, and a searched depth in the improved one. With no pre-training, the two-layer mDAE or the "
-        "improved stack is fine-tuned from random weights."
+        "The rows are named as printed, so the proposed method is Sui et al.'s. It has two layers in the "
+        "paper track, and a searched depth in the improved one. The baseline and the mLDAE end in a linear "
+        "SVM. With no pre-training, the two-layer mDAE or the improved stack is fine-tuned from random "
+        "weights."
     )
     return _table(4, "test error (%)", models, grid, [markdown_table(beside), note], cells)
 
