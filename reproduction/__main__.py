@@ -9,6 +9,7 @@ COMMANDS = {
     "reproduction.ouluvs_loso": "lip reading on one corpus, leaving one speaker out",
     "reproduction.cost_study": "Amaral et al., Tables 1 to 3: costs for pre-training",
     "reproduction.ablation": "whether Eq. 14 of Sui et al. trains as printed",
+    "reproduction.swarm_ablation": "why their swarm ends behind their expert",
     "reproduction.compare": "a run against the published and the committed tables",
     "reproduction.claims": "the verdict on each claim, from the tables of a run",
     "reproduction.regenerate": "every table, and the verdicts",
@@ -22,7 +23,7 @@ COMMANDS = {
 def main() -> None:
     print("Commands (each takes --help):")
     for name, job in COMMANDS.items():
-        print(f"  python -m {name:<28}{job}")
+        print(f"  python -m {name:<30}{job}")
 
 
 if __name__ == "__main__":

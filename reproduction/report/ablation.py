@@ -11,7 +11,7 @@ MEASURES = {"probe": "Linear probe", "finetuned": "Fine-tuned"}
 Runs = Sequence[Mapping[str, Any]]
 
 
-def _cell(row: str, measure: str, runs: Runs) -> Cell:
+def error_cell(row: str, measure: str, runs: Runs) -> Cell:
     if diverged := sum("diverged" in run for run in runs):
         return Cell(
             row, MEASURES[measure], verdict="not run", reason=f"{diverged} of {len(runs)} seeds diverged"
@@ -21,7 +21,7 @@ def _cell(row: str, measure: str, runs: Runs) -> Cell:
 
 
 def table(outcomes: Mapping[str, Runs], dataset: str, budget: str, settings: Mapping[str, Any]) -> Table:
-    cells = {row: [_cell(row, measure, runs) for measure in MEASURES] for row, runs in outcomes.items()}
+    cells = {row: [error_cell(row, measure, runs) for measure in MEASURES] for row, runs in outcomes.items()}
     header = ["Layer 1", *MEASURES.values()]
     shown = [[row, *(cell.reason or cell.text() for cell in cells[row])] for row in cells]
     grid = [

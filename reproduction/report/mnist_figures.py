@@ -41,6 +41,7 @@ def draw_convergence(searched: Sequence[Model], dataset: str, path: Path) -> Non
         panel.plot(generation, fitness, ".", color="0.6", label="particle")
         panel.plot(generations, best, "o-", label="swarm's best")
         panel.set(title=f"{model.name}, seed {model.seed}", xlabel="generation", xticks=generations)
+        panel.set_yscale("log")
     axes[0, 0].set_ylabel("fitness: the last layer's objective")
     axes[0, 0].legend()
     save(figure, path)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from reproduction import ablation, bench, cost_study, regenerate, search_study
+from reproduction import ablation, bench, cost_study, regenerate, search_study, swarm_ablation
 from reproduction.benchmark import peers, race, steps
+from reproduction.experiments.swarm_ablation import saturation
 from reproduction.models.backends import has_gpu, resolve_backend
 
 
@@ -70,6 +71,24 @@ def test_the_ablation_trains_each_reading_at_each_rate(tmp_path):
     probes = {cell["row"]: tuple(cell["runs"]) for cell in cells if cell["column"] == "Linear probe"}
     assert len(probes) == 9
     assert len({runs for row, runs in probes.items() if row.endswith("0.2")}) == 4
+
+
+def test_the_swarms_moves_lower_its_fitness(tmp_path):
+    flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--out", str(tmp_path)]
+    assert swarm_ablation.main(flags) == 0
+    table = json.loads((tmp_path / "sui2017/swarm_ablation.json").read_bytes())
+    assert [len(cell["runs"]) for cell in table["cells"]] == [2] * 9
+    fitness = [mean["fitness"] for mean in table["details"]["means"].values()]
+    assert all(moved < before for before, moved in zip(fitness[1::3], fitness[2::3], strict=True))
+
+
+def test_saturation_is_that_of_the_worst_layer():
+    # The first layer's codes are the sigmoids of 0, 1, -9 and 9. The second's are a half.
+    stack = SimpleNamespace(
+        weights_=[np.float32([[0, 1, -9, 9]]), np.zeros((4, 3), np.float32)],
+        hidden_biases_=[np.zeros(4, np.float32), np.zeros(3, np.float32)],
+    )
+    assert saturation(stack, np.ones((2, 1), np.float32)) == 50
 
 
 def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, capsys, monkeypatch):

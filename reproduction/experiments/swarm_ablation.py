@@ -1,0 +1,91 @@
+"""Why Algorithm 1 ends behind the expert: each of its moves, made alone. No test row is used."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reproduction.datasets.splits import Dataset
+from reproduction.errors import DivergenceError
+from reproduction.experiments.ablation import Budget
+from reproduction.experiments.mnist import HUMAN
+from reproduction.experiments.pso_msda import MSDA
+from reproduction.experiments.tasks import Arrays, Settings
+from reproduction.models.autoencoder import StackedAutoencoder
+from reproduction.models.classifier import FineTunedClassifier
+from reproduction.models.rows import Rows
+from reproduction.running.runner import Runner, Task
+from reproduction.search.space import Ranges
+
+#: A code this close to 0 or 1 passes next to no gradient.
+SATURATED = 0.01
+_MIDDLE, (_LEAST, _MOST) = HUMAN["noise"], Ranges().noise
+
+
+@dataclass(frozen=True)
+class Variant:
+    """``widths`` are shares of the budget's units. With no ``noise``, the stack is of the expert's kind."""
+
+    widths: tuple[float, ...]
+    noise: tuple[float, ...] = ()
+
+    def stack(self, units: int) -> dict[str, Any]:
+        kind = MSDA | {"noise": list(self.noise)} if self.noise else {}
+        return HUMAN | kind | {"hidden_units": [max(1, round(share * units)) for share in self.widths]}
+
+
+#: For each depth: the expert's kind, the kind that the swarm searches, and the move that it made on MNIST.
+VARIANTS = {
+    "1 layer: the expert's kind": Variant((1,)),
+    "1 layer: the swarm's kind": Variant((1,), (_MIDDLE,)),
+    "1 layer: the least noise": Variant((1,), (_LEAST,)),
+    "2 layers: the expert's kind": Variant((1, 1)),
+    "2 layers: the swarm's kind": Variant((1, 1), (_MIDDLE,) * 2),
+    "2 layers: a narrow, noisy first": Variant((0.2, 1), (_MOST, _MIDDLE)),
+    "3 layers: the expert's kind": Variant((1, 1, 1)),
+    "3 layers: the swarm's kind": Variant((1, 1, 1), (_MIDDLE,) * 3),
+    "3 layers: a narrow, noisy second": Variant((1, 0.2, 1), (_MIDDLE, _MOST, _MIDDLE)),
+}
+
+
+def saturation(stack: StackedAutoencoder, X: np.ndarray) -> float:
+    """The percentage of saturated codes, in the layer that has the most."""
+    layers = list(zip(stack.weights_, stack.hidden_biases_, strict=True))
+    codes = (Rows(X, layers[: depth + 1]).dense() for depth in range(len(layers)))
+    return max(100 * float(np.mean(np.minimum(h, 1 - h) < SATURATED)) for h in codes)
+
+
+def rate_stack(
+    data: Arrays, stack: Settings, finetuning: Settings, seed: int, backend: str
+) -> dict[str, Any]:
+    """The paper's fitness and the saturation after pre-training, and the fine-tuned validation error."""
+    try:
+        layers = StackedAutoencoder(**stack, backend=backend, random_state=seed).fit(data["X"])
+        result = {"fitness": layers.objective(data["X"])[-1], "saturated": saturation(layers, data["X"])}
+        tuned = FineTunedClassifier(layers, **finetuning, backend=backend, random_state=seed)
+        tuned.fit(data["X"], data["y"], X_val=data["X_val"], y_val=data["y_val"])
+    except DivergenceError as error:
+        return {"diverged": str(error)}
+    return result | {"finetuned": 100 * min(tuned.validation_errors_)}
+
+
+def _seconds(variant: Variant, dataset: Dataset, budget: Budget) -> float:
+    rows, inputs = dataset.train.X[: budget.rows].shape
+    return budget.training.seconds([inputs, *variant.stack(budget.units)["hidden_units"]], rows)
+
+
+def planned_seconds(dataset: Dataset, budget: Budget) -> float:
+    return budget.seeds * sum(_seconds(variant, dataset, budget) for variant in VARIANTS.values())
+
+
+def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> dict[str, list[Any]]:
+    """For each of the ``VARIANTS``, the result of :func:`rate_stack` for each seed."""
+    train, valid = dataset.train.take(slice(budget.rows)), dataset.valid
+    data = runner.share(train._asdict() | {"X_val": valid.X, "y_val": valid.y})
+
+    def seeds_of(variant: Variant) -> list[Any]:
+        arguments = budget.training.arguments(variant.stack(budget.units))
+        seeds, planned = range(seed, seed + budget.seeds), _seconds(variant, dataset, budget)
+        return runner.run(Task(rate_stack, data, arguments | {"seed": one}, planned) for one in seeds)
+
+    return dict(zip(VARIANTS, runner.each(seeds_of, VARIANTS.values()), strict=True))
