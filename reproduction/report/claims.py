@@ -5,12 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from reproduction.report.cells import FULL_BUDGETS, Cell
 from reproduction.report.lip_reading import BASELINES, METHODS
 from reproduction.report.significance import LEVEL, paired_test
 from reproduction.report.stored import Stored
 
 Tables = Mapping[str, Sequence[Stored]]
+#: A model with a higher error has learnt next to nothing.
+FAILED = 50
 SUBSTITUTES = {"avletters": "AVLetters", "miracl": "MIRACL-VC1"}
 
 
@@ -89,6 +93,13 @@ def two_layers(tables: Tables) -> Finding:
         *(cell.value for cell in cells.values())
     )
     text += f" Two are better in {better} of {len(tests)} tests."
+    if failed := [name for name, cell in cells.items() if np.mean(cell.runs) > FAILED]:
+        text += (
+            f" But the search failed for {' and '.join(failed)}, with most images wrong, so this says little "
+            "about depth."
+        )
+    if (one := table.cell("1", "Human")) and (two := table.cell("2", "Human")):
+        text += f" The expert's one and two layers err on {one.text()} and {two.text()}."
     return Finding(_verdict(0 < better == len(tests), table.budget, table.dataset), text, [table.path], cells)
 
 

@@ -118,6 +118,12 @@ def test_the_verdicts_follow_the_tests(tmp_path, changes, budget, verdicts):
     assert found == [*verdicts, "open", "open", "open", "not testable here", "open", "open", "open"]
 
 
+@pytest.mark.parametrize(("mistakes", "failed"), [(300, False), (8972, True)])
+def test_a_win_over_a_model_at_chance_is_called_so(tmp_path, mistakes, failed):
+    run(tmp_path, EVEN | {"pso-2": 100, "pso-3": mistakes})
+    assert ("failed for pso-3" in claims.report(tmp_path)[0]["Two layers are best"].text) == failed
+
+
 def test_the_report_replaces_only_a_report(tmp_path, capsys):
     folder = run(tmp_path, {name: EVEN[name] for name in ("pso-1", "pso-2", "pso-3")})
     assert claims.main([folder]) == claims.main([folder]) == 0
