@@ -9,6 +9,7 @@ from reproduction.console import guarded
 from reproduction.errors import UserError
 from reproduction.experiments import swarm_ablation as experiment
 from reproduction.experiments.ablation import BUDGETS
+from reproduction.experiments.saturation import SATURATED
 from reproduction.mnist_command import add_dataset_flag, load_dataset
 from reproduction.report.swarm_ablation import table
 
@@ -25,7 +26,7 @@ def run(argv: Sequence[str] | None) -> None:
     with this.runner("The swarm's moves", plan, experiment.planned_seconds(dataset, budget)) as runner:
         outcomes = experiment.run(runner, dataset, budget, flags.seed)
     this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
-    made = table(outcomes, dataset.name, flags.budget, asdict(budget) | {"saturated": experiment.SATURATED})
+    made = table(outcomes, dataset.name, flags.budget, asdict(budget) | {"saturated": SATURATED})
     this.publish(made, this.folder / "swarm_ablation", {dataset.name: dataset.checksum()})
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from reproduction.errors import DivergenceError
 from reproduction.experiments.improved_tasks import finetune, layers_of, make_clusters, pretrain
+from reproduction.experiments.saturation import saturation
 from reproduction.experiments.tasks import Arrays, Settings
 from reproduction.running.runner import Runs, Task
 from reproduction.search.effort import (
@@ -25,6 +26,9 @@ from reproduction.search.effort import (
 )
 from reproduction.search.stacks import MSDA
 from reproduction.search.trials import Entry, Trials, swarm_search, train_candidate, winner
+
+#: Pre-training that saturates over this percentage of a layer starts again at a third of the rate.
+RUNAWAY, MOST_RESTARTS = 50, 2
 
 
 def _first(data: Arrays, rows: int, validation_rows: int | None = None) -> dict[str, np.ndarray]:
@@ -53,6 +57,26 @@ def search(runner: Runs, data: Arrays, plan: Plan, seed: int, clock: float = np.
     if not np.isfinite(winner(trials.history)["fitness"]):
         raise DivergenceError("Every stack that the swarm tried diverged. Try another seed.")
     return trials.history
+
+
+def _pretrained(
+    runner: Runs, X: np.ndarray, stack: Settings, seed: int
+) -> tuple[dict[str, Any], Settings, int]:
+    """The weights, the settings that made them, and the number of restarts.
+
+    The search favours rates at the edge of what is stable, and a wider stack or a longer run can cross it.
+    """
+    data = runner.share({"X": X})
+    planned = pretraining_seconds([X.shape[1], *stack["hidden_units"]], len(X), stack["epochs"])
+    for restarts in range(MOST_RESTARTS + 1):
+        tried = {**stack, "learning_rate": float(f"{stack['learning_rate'] / 3**restarts:.3g}")}
+        [made] = runner.run(
+            [Task(pretrain, data, {"stack": tried, "seed": seed}, 0 if restarts else planned)]
+        )
+        weights = {name: part for name, part in made.items() if not name.endswith("seconds")}
+        if not stack["epochs"] or saturation(layers_of(weights), X[:1000]) <= RUNAWAY:
+            break
+    return weights, tried, restarts
 
 
 def _finetuning_task(runner: Runs, arrays: Arrays, settings: Settings, seed: int, last: bool) -> Task:
@@ -97,9 +121,9 @@ def learn(
     """``data`` has shuffled rows in [0, 1]: ``X`` and ``X_val``, and perhaps ``y``, ``y_val`` and ``X_test``.
 
     With ``refit``, the last network also trains on the validation rows. ``clock`` bounds the search's real
-    seconds. The outcome has the ``search``, the ``settings`` and the ``layers``. With labels, it also has the
-    ``trials`` of fine-tuning, the ``classes``, the ``validation_error`` and any ``predictions``. If not
-    ``pretrained``, the chosen stack is fine-tuned from random weights, as a control.
+    seconds. The outcome has the ``search``, the ``settings``, the ``restarts`` and the ``layers``. With
+    labels, it also has the ``trials`` of fine-tuning, the ``classes``, the ``validation_error`` and any
+    ``predictions``. If not ``pretrained``, the chosen stack is fine-tuned from random weights, as a control.
     """
     plan, labelled = Plan.of(effort, data["X"]), "y" in data
     history = search(runner, data, plan, seed, clock)
@@ -109,20 +133,18 @@ def learn(
     if refit:
         known = {name: np.concatenate([rows, data[f"{name}_val"]]) for name, rows in known.items()}
 
-    stack = MSDA | plan.pretraining(chosen, labelled) | ({} if pretrained else {"epochs": 0})
-    planned = pretraining_seconds([plan.inputs, *chosen["hidden_units"]], len(known["X"]), stack["epochs"])
-    task = Task(pretrain, runner.share({"X": known["X"]}), {"stack": stack, "seed": seed}, planned)
-    weights = {name: part for name, part in runner.run([task])[0].items() if not name.endswith("seconds")}
+    planned = MSDA | plan.pretraining(chosen, labelled) | ({} if pretrained else {"epochs": 0})
+    weights, stack, restarts = _pretrained(runner, known["X"], planned, seed)
+    outcome = {"search": history, "restarts": restarts}
     if not labelled:
-        return {"search": history, "settings": {"stack": stack}, "layers": layers_of(weights)}
+        return outcome | {"settings": {"stack": stack}, "layers": layers_of(weights)}
 
     menu = plan.finetuning(chosen)
     trials = _choose_finetuning(runner, _first(data, menu["trial_rows"], 10_000) | weights, menu, seed)
     scored = {name: data[name] for name in ("X_test", *(() if refit else ("X_val", "y_val"))) if name in data}
     task = _finetuning_task(runner, known | weights | scored, trials[0]["settings"], seed, True)
     [result] = runner.run([task])
-    return {
-        "search": history,
+    return outcome | {
         "settings": {"stack": stack, "finetuning": task.arguments["finetuning"]},
         "trials": trials,
         "layers": layers_of(result),

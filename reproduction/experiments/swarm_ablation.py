@@ -3,22 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from reproduction.datasets.splits import Dataset
 from reproduction.errors import DivergenceError
 from reproduction.experiments.ablation import Budget
 from reproduction.experiments.mnist import HUMAN
 from reproduction.experiments.pso_msda import MSDA
+from reproduction.experiments.saturation import saturation
 from reproduction.experiments.tasks import Arrays, Settings
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
-from reproduction.models.rows import Rows
 from reproduction.running.runner import Runner, Task
 from reproduction.search.space import Ranges
 
-#: A code this close to 0 or 1 passes next to no gradient.
-SATURATED = 0.01
 _MIDDLE, (_LEAST, _MOST) = HUMAN["noise"], Ranges().noise
 
 
@@ -48,20 +44,14 @@ VARIANTS = {
 }
 
 
-def saturation(stack: StackedAutoencoder, X: np.ndarray) -> float:
-    """The percentage of saturated codes, in the layer that has the most."""
-    layers = list(zip(stack.weights_, stack.hidden_biases_, strict=True))
-    codes = (Rows(X, layers[: depth + 1]).dense() for depth in range(len(layers)))
-    return max(100 * float(np.mean(np.minimum(h, 1 - h) < SATURATED)) for h in codes)
-
-
 def rate_stack(
     data: Arrays, stack: Settings, finetuning: Settings, seed: int, backend: str
 ) -> dict[str, Any]:
     """The paper's fitness and the saturation after pre-training, and the fine-tuned validation error."""
     try:
         layers = StackedAutoencoder(**stack, backend=backend, random_state=seed).fit(data["X"])
-        result = {"fitness": layers.objective(data["X"])[-1], "saturated": saturation(layers, data["X"])}
+        saturated = saturation(list(zip(layers.weights_, layers.hidden_biases_, strict=True)), data["X"])
+        result = {"fitness": layers.objective(data["X"])[-1], "saturated": saturated}
         tuned = FineTunedClassifier(layers, **finetuning, backend=backend, random_state=seed)
         tuned.fit(data["X"], data["y"], X_val=data["X_val"], y_val=data["y_val"])
     except DivergenceError as error:

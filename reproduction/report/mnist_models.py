@@ -29,7 +29,9 @@ class Model:
     def scored(cls, name: str, seed: int, outcome: Mapping[str, Any], labels: np.ndarray) -> "Model":
         """The only use of the test ``labels``."""
         history = {
-            key: outcome[key] for key in ("search", "trials", "rejected", "best_epoch") if key in outcome
+            key: outcome[key]
+            for key in ("search", "trials", "rejected", "restarts", "best_epoch")
+            if key in outcome
         }
         return cls(
             name,

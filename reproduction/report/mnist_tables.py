@@ -107,6 +107,11 @@ def _table(
             for m in shown
             if m.history.get("rejected")
         ),
+        *(
+            f"{m.name} with seed {m.seed} saturated in pre-training, and started again at a lower rate."
+            for m in shown
+            if m.history.get("restarts")
+        ),
     ]
     listed = [{"name": m.name, "seed": m.seed, "settings": m.settings} for m in shown]
     kept = sorted(

@@ -10,7 +10,6 @@ from scipy.stats import spearmanr
 
 from reproduction import ablation, bench, cost_study, regenerate, search_study, swarm_ablation
 from reproduction.benchmark import peers, race, steps
-from reproduction.experiments.swarm_ablation import saturation
 from reproduction.models.backends import has_gpu, resolve_backend
 
 
@@ -80,15 +79,6 @@ def test_the_swarms_moves_lower_its_fitness(tmp_path):
     assert [len(cell["runs"]) for cell in table["cells"]] == [2] * 9
     fitness = [mean["fitness"] for mean in table["details"]["means"].values()]
     assert all(moved < before for before, moved in zip(fitness[1::3], fitness[2::3], strict=True))
-
-
-def test_saturation_is_that_of_the_worst_layer():
-    # The first layer's codes are the sigmoids of 0, 1, -9 and 9. The second's are a half.
-    stack = SimpleNamespace(
-        weights_=[np.float32([[0, 1, -9, 9]]), np.zeros((4, 3), np.float32)],
-        hidden_biases_=[np.zeros(4, np.float32), np.zeros(3, np.float32)],
-    )
-    assert saturation(stack, np.ones((2, 1), np.float32)) == 50
 
 
 def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, capsys, monkeypatch):
