@@ -28,7 +28,7 @@ from reproduction.search.stacks import MSDA
 from reproduction.search.trials import Entry, Trials, swarm_search, train_candidate, winner
 
 #: Pre-training that saturates over this percentage of a layer starts again at a third of the rate.
-RUNAWAY, MOST_RESTARTS = 50, 2
+RUNAWAY, MOST_RESTARTS = 75, 2
 
 
 def _first(data: Arrays, rows: int, validation_rows: int | None = None) -> dict[str, np.ndarray]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from reproduction.report import swarm_ablation
 from reproduction.report.cells import FULL_BUDGETS, Cell
 from reproduction.report.lip_reading import BASELINES, METHODS
 from reproduction.report.significance import LEVEL, paired_test
@@ -80,7 +81,11 @@ def swarm_against_expert(tables: Tables) -> Finding:
         " The two differ in more than who tuned them. The swarm searches mask-out noise with the paper's "
         "costs, and the expert has Gaussian noise and cross-entropy. The table gives the epochs of each."
     )
-    return Finding(_verdict(not worse, table.budget, table.dataset), text, [table.path], cells)
+    sources = [table.path]
+    for ablation in tables.get("sui2017/swarm_ablation", [])[:1]:
+        text += f"\n\n{swarm_ablation.summary(ablation)}"
+        sources.append(ablation.path)
+    return Finding(_verdict(not worse, table.budget, table.dataset), text, sources, cells)
 
 
 def two_layers(tables: Tables) -> Finding:

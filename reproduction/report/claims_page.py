@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from reproduction.report.claims import CLAIMS, Finding, Tables
 from reproduction.report.figures import panels, save
 from reproduction.report.tables import markdown_table, plain
@@ -25,6 +27,10 @@ def draw(title: str, finding: Finding, path: Path) -> None:
             panel.plot(cell.published, place, "D", color="C1", fillstyle="none", label="published")
     panel.set_yticks(range(len(finding.points)), finding.points)
     panel.set(xlabel=finding.measure, ylim=(len(finding.points) - 0.5, -0.5))
+    values = np.array([cell.value for cell in finding.points.values()], float)
+    if 0 < 20 * values.min() < values.max():
+        panel.set_xscale("log")
+        panel.xaxis.set_major_formatter("{x:g}")
     handles, labels = panel.get_legend_handles_labels()
     keys = dict(zip(labels, handles, strict=True))
     panel.legend(keys.values(), keys, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

@@ -7,6 +7,7 @@ import numpy as np
 
 from reproduction.report.ablation import Runs, error_cell
 from reproduction.report.mnist_models import TITLES
+from reproduction.report.stored import Stored
 from reproduction.report.tables import Table, markdown_table
 
 
@@ -41,3 +42,19 @@ def table(outcomes: Mapping[str, Runs], dataset: str, budget: str, settings: Map
         "Student's 95% intervals.",
     ]
     return Table(dataset, budget, grid, paragraphs, cells, {"settings": settings, "means": means})
+
+
+def summary(stored: Stored) -> str:
+    """For the report: a row for each depth at which no stack diverged."""
+    means = stored.details["means"]
+    grid = [["Depth", "Expert's kind", "Swarm's kind", "After its move", "The move", "Fitness before, after"]]
+    for cells in zip(*(stored.cells[start::3] for start in range(3)), strict=True):
+        if all(cell.row in means for cell in cells):
+            depth, _, move = cells[-1].row.partition(": ")
+            fitness = ", ".join(f"{means[cell.row]['fitness']:.2f}" for cell in cells[1:])
+            grid.append([depth, *(f"{cell.value:.2f}" for cell in cells), move, fitness])
+    return (
+        "An ablation with small stacks tells the kind of stack from the move by which the swarm lowers its "
+        f"fitness. These are validation errors (%) on {TITLES[stored.dataset]}, at the {stored.budget} "
+        f"budget.\n\n{markdown_table(grid)}"
+    )

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -11,6 +12,8 @@ from scipy.stats import spearmanr
 from reproduction import ablation, bench, cost_study, regenerate, search_study, swarm_ablation
 from reproduction.benchmark import peers, race, steps
 from reproduction.models.backends import has_gpu, resolve_backend
+from reproduction.report.stored import read
+from reproduction.report.swarm_ablation import summary
 
 
 def test_every_listed_command_exists():
@@ -79,6 +82,9 @@ def test_the_swarms_moves_lower_its_fitness(tmp_path):
     assert [len(cell["runs"]) for cell in table["cells"]] == [2] * 9
     fitness = [mean["fitness"] for mean in table["details"]["means"].values()]
     assert all(moved < before for before, moved in zip(fitness[1::3], fitness[2::3], strict=True))
+    words = summary(read(tmp_path / "sui2017/swarm_ablation.json"))
+    assert "substitute data" in words
+    assert re.search(rf"{table['cells'][2]['value']:.2f} +\| the least noise", words)
 
 
 def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, capsys, monkeypatch):
