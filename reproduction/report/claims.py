@@ -218,7 +218,8 @@ def improved_mnist(tables: Tables) -> Finding:
     text = (
         f"Its test error is {ours.value:.2f}% with {_seeds(ours)}, and its interval {ours.low:.2f}% to "
         f"{ours.high:.2f}%; the paper has {ours.published:.2f}%. It differs from the paper in its training "
-        "as well as in its search, and was revised on validation rows after a first design had been tested."
+        "as well as in its search. It was revised twice on validation rows after test errors had been seen, "
+        "the second time because one seed of three had failed. So a narrow win is weak evidence."
     )
     if control := table.cell("No pre-training", None, "improved"):
         cells["no pre-training"] = control
