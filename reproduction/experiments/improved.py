@@ -135,7 +135,7 @@ def learn(
 
     planned = MSDA | plan.pretraining(chosen, labelled) | ({} if pretrained else {"epochs": 0})
     weights, stack, restarts = _pretrained(runner, known["X"], planned, seed)
-    outcome = {"search": history, "restarts": restarts}
+    outcome: dict[str, Any] = {"search": history, "restarts": restarts}
     if not labelled:
         return outcome | {"settings": {"stack": stack}, "layers": layers_of(weights)}
 

@@ -14,7 +14,13 @@ from reproduction.search.effort import Effort
 from reproduction.search.space import Ranges
 
 #: Table 3's human-tuned layer. The paper gives no second layer, so this one is repeated.
-HUMAN = {"kind": "mdae", "cost": "ce", "noise_model": "gaussian", "noise": 0.5, "learning_rate": 0.2}
+HUMAN: dict[str, Any] = {
+    "kind": "mdae",
+    "cost": "ce",
+    "noise_model": "gaussian",
+    "noise": 0.5,
+    "learning_rate": 0.2,
+}
 #: The stacks that no search chooses. The DAE and the CAE differ from the expert's in their objective alone.
 FIXED: dict[str, dict[str, Any]] = {
     "human-1": HUMAN | {"hidden_units": [1000]},

@@ -30,6 +30,7 @@ def draw(title: str, finding: Finding, path: Path) -> None:
     values = np.array([cell.value for cell in finding.points.values()], float)
     if 0 < 20 * values.min() < values.max():
         panel.set_xscale("log")
+        panel.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
         panel.xaxis.set_major_formatter("{x:g}")
     handles, labels = panel.get_legend_handles_labels()
     keys = dict(zip(labels, handles, strict=True))

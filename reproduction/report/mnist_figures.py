@@ -43,5 +43,5 @@ def draw_convergence(searched: Sequence[Model], dataset: str, path: Path) -> Non
         panel.set(title=f"{model.name}, seed {model.seed}", xlabel="generation", xticks=generations)
         panel.set_yscale("log")
     axes[0, 0].set_ylabel("fitness: the last layer's objective")
-    axes[0, 0].legend()
+    axes[0, 0].legend(loc="upper right")
     save(figure, path)
