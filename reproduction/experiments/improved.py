@@ -144,7 +144,8 @@ def learn(
     scored = {name: data[name] for name in ("X_test", *(() if refit else ("X_val", "y_val"))) if name in data}
     task = _finetuning_task(runner, known | weights | scored, trials[0]["settings"], seed, True)
     [result] = runner.run([task])
-    return outcome | {
+    return {
+        **outcome,
         "settings": {"stack": stack, "finetuning": task.arguments["finetuning"]},
         "trials": trials,
         "layers": layers_of(result),
