@@ -27,9 +27,9 @@ class Step(NamedTuple):
 
 def steps(seed: int, track: str) -> list[Step]:
     models = {"paper": HEADLINE[:2], "improved": HEADLINE[2:], "both": HEADLINE}[track]
-    mnist = [Step("table2", 10, 190), Step("table3", 4, 65), Step("table4", 4, 45)]
-    further = [Step("table2", 3, 65, ("--seed", str(seed + more), "--models", *models)) for more in (1, 2)]
-    studies = [Step("ablation", 2, 6), Step("swarm_ablation", 2, 6), Step("cost_study", 3, 35)]
+    mnist = [Step("table2", 10, 120), Step("table3", 4, 55), Step("table4", 4, 35)]
+    further = [Step("table2", 3, 25, ("--seed", str(seed + more), "--models", *models)) for more in (1, 2)]
+    studies = [Step("ablation", 2, 6), Step("swarm_ablation", 2, 7), Step("cost_study", 3, 35)]
     paper = studies * (track != "improved")
     others = [Step("table5", 12, 210), *paper, Step("search_study", 6, 45), Step("bench", 10, 22)]
     return [*mnist, *further, *(Step(step.command, 0, 0, ("--keep",)) for step in mnist), *others]
