@@ -1,6 +1,7 @@
 """Eq. 14 of Sui et al. as printed, against its other readings. No test row is used."""
 
 import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -81,13 +82,26 @@ def planned_seconds(dataset: Dataset, budget: Budget) -> float:
     return len(variants(budget)) * budget.seeds * _seconds(dataset, budget)
 
 
+def over_seeds(
+    runner: Runner,
+    rate: Callable[..., dict[str, Any]],
+    rows: Mapping[str, tuple[dict[str, Any], float]],
+    dataset: Dataset,
+    budget: Budget,
+    seed: int,
+) -> dict[str, list[Any]]:
+    """For each row's arguments and planned seconds, the result of ``rate`` for each seed."""
+    train, valid = dataset.train.take(slice(budget.rows)), dataset.valid
+    data = runner.share(train._asdict() | {"X_val": valid.X, "y_val": valid.y})
+
+    def seeds_of(row: str) -> list[Any]:
+        (arguments, planned), seeds = rows[row], range(seed, seed + budget.seeds)
+        return runner.run(Task(rate, data, arguments | {"seed": one}, planned) for one in seeds)
+
+    return dict(zip(rows, runner.each(seeds_of, list(rows)), strict=True))
+
+
 def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> dict[str, list[Any]]:
     """For each of the :func:`variants`, the result of :func:`rate_layer` for each seed."""
-    train, valid = dataset.train.take(slice(budget.rows)), dataset.valid
-    data, listed = runner.share(train._asdict() | {"X_val": valid.X, "y_val": valid.y}), variants(budget)
-
-    def seeds_of(arguments: dict[str, Any]) -> list[Any]:
-        seeds, planned = range(seed, seed + budget.seeds), _seconds(dataset, budget)
-        return runner.run(Task(rate_layer, data, arguments | {"seed": one}, planned) for one in seeds)
-
-    return dict(zip(listed, runner.each(seeds_of, listed.values()), strict=True))
+    rows = {row: (arguments, _seconds(dataset, budget)) for row, arguments in variants(budget).items()}
+    return over_seeds(runner, rate_layer, rows, dataset, budget, seed)

@@ -5,14 +5,14 @@ from typing import Any
 
 from reproduction.datasets.splits import Dataset
 from reproduction.errors import DivergenceError
-from reproduction.experiments.ablation import Budget
+from reproduction.experiments.ablation import Budget, over_seeds
 from reproduction.experiments.mnist import HUMAN
 from reproduction.experiments.pso_msda import MSDA
 from reproduction.experiments.saturation import saturation
 from reproduction.experiments.tasks import Arrays, Settings
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
-from reproduction.running.runner import Runner, Task
+from reproduction.running.runner import Runner
 from reproduction.search.space import Ranges
 
 _MIDDLE, (_LEAST, _MOST) = HUMAN["noise"], Ranges().noise
@@ -70,12 +70,8 @@ def planned_seconds(dataset: Dataset, budget: Budget) -> float:
 
 def run(runner: Runner, dataset: Dataset, budget: Budget, seed: int) -> dict[str, list[Any]]:
     """For each of the ``VARIANTS``, the result of :func:`rate_stack` for each seed."""
-    train, valid = dataset.train.take(slice(budget.rows)), dataset.valid
-    data = runner.share(train._asdict() | {"X_val": valid.X, "y_val": valid.y})
-
-    def seeds_of(variant: Variant) -> list[Any]:
-        arguments = budget.training.arguments(variant.stack(budget.units))
-        seeds, planned = range(seed, seed + budget.seeds), _seconds(variant, dataset, budget)
-        return runner.run(Task(rate_stack, data, arguments | {"seed": one}, planned) for one in seeds)
-
-    return dict(zip(VARIANTS, runner.each(seeds_of, VARIANTS.values()), strict=True))
+    rows = {
+        row: (budget.training.arguments(variant.stack(budget.units)), _seconds(variant, dataset, budget))
+        for row, variant in VARIANTS.items()
+    }
+    return over_seeds(runner, rate_stack, rows, dataset, budget, seed)
