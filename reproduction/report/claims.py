@@ -21,13 +21,17 @@ SUBSTITUTES = {"avletters": "AVLetters", "miracl": "MIRACL-VC1"}
 
 @dataclass(frozen=True)
 class Finding:
-    """``points`` are drawn along ``measure``. With none, the first source's own figure is shown."""
+    """``points`` are drawn along ``measure``. With none, the first source's own figure is shown.
+
+    ``caveat`` stands beside the verdict in the summary, for a reader who goes no further.
+    """
 
     verdict: str
     text: str
     sources: Sequence[Path] = ()
     points: Mapping[str, Cell] = field(default_factory=dict)
     measure: str = "test error (%)"
+    caveat: str = ""
 
 
 NOT_RUN = Finding("open", "Not run.")
@@ -98,14 +102,20 @@ def two_layers(tables: Tables) -> Finding:
         *(cell.value for cell in cells.values())
     )
     text += f" Two are better in {better} of {len(tests)} tests."
+    caveat = ""
     if failed := [name for name, cell in cells.items() if np.mean(cell.runs) > FAILED]:
-        text += (
-            f" But the search failed for {' and '.join(failed)}, with most images wrong, so this says little "
-            "about depth."
-        )
+        caveat = f"the search failed for {' and '.join(failed)}"
+        text += f" But {caveat}, with most images wrong, so this says little about depth."
     if (one := table.cell("1", "Human")) and (two := table.cell("2", "Human")):
         text += f" The expert's one and two layers err on {one.text()} and {two.text()}."
-    return Finding(_verdict(0 < better == len(tests), table.budget, table.dataset), text, [table.path], cells)
+    ours = {f"improved-{n}": cell for n in "123" if (cell := table.cell(n, "PSO", "improved"))}
+    if len(ours) == len(cells):
+        text += " Our improved track's one, two and three err on {}, {} and {}.".format(
+            *(cell.text() for cell in ours.values())
+        )
+        cells |= ours
+    verdict = _verdict(0 < better == len(tests), table.budget, table.dataset)
+    return Finding(verdict, text, [table.path], cells, caveat=caveat)
 
 
 def speed(tables: Tables) -> Finding:
@@ -120,7 +130,8 @@ def speed(tables: Tables) -> Finding:
     )
     points = {label: Cell(label, "", value=ratio, published=0.1) for label, ratio in ratios.items()}
     verdict = _verdict(max(ratios.values()) <= 0.1, race.budget, race.dataset)
-    return Finding(verdict, text, [race.path], points, "the mDAE's time as a multiple of the DAE's")
+    measure = "the mDAE's time as a multiple of the DAE's"
+    return Finding(verdict, text, [race.path], points, measure, "one layer and one seed")
 
 
 def fitness(tables: Tables) -> Finding:
@@ -181,6 +192,7 @@ def _lip_finding(tables: Tables, network: str, track: str, needs_ouluvs: bool) -
         [table.path for table in used],
         {label: cell for some in cells for label, cell in some.items()},
         "accuracy (%)" if real else "accuracy (%) on substitute corpora",
+        "" if real else f"OuluVS is not run; ahead on {sum(ahead)} of {len(ahead)} substitute corpora",
     )
 
 
@@ -198,11 +210,9 @@ def costs(tables: Tables) -> Finding:
         test for test in table.details["comparisons"] if not test["second"].endswith(("none", "control"))
     ]
     told = sorted({test["dataset"] for test in tests if test["p_holm"] < LEVEL})
-    text = (
-        f"The costs can be told apart on {len(told)} of {len({test['dataset'] for test in tests})} data sets"
-    )
-    text += f": {', '.join(told)}." if told else "."
-    return Finding(_verdict(bool(told), table.budget), text, [table.path])
+    where = f"on {len(told)} of {len({test['dataset'] for test in tests})} data sets"
+    text = f"The costs can be told apart {where}" + (f": {', '.join(told)}." if told else ".")
+    return Finding(_verdict(bool(told), table.budget), text, [table.path], caveat=where)
 
 
 def improved_mnist(tables: Tables) -> Finding:
@@ -225,7 +235,8 @@ def improved_mnist(tables: Tables) -> Finding:
         cells["no pre-training"] = control
         text += f" With no pre-training, ours is {control.value:.2f}%."
     holds = (ours.high or 0) < float(ours.published or 0)
-    return Finding(_verdict(holds, table.budget, table.dataset), text, [table.path], cells)
+    caveat = "revised after test errors had been seen"
+    return Finding(_verdict(holds, table.budget, table.dataset), text, [table.path], cells, caveat=caveat)
 
 
 def improved_lips(tables: Tables) -> Finding:

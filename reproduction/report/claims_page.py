@@ -57,7 +57,8 @@ def _times(tables: Tables, folder: Path) -> str:
 
 
 def summary(findings: Mapping[str, Finding]) -> str:
-    return markdown_table([["Claim", "Verdict"], *([title, one.verdict] for title, one in findings.items())])
+    rows = ([title, one.verdict, one.caveat or "-"] for title, one in findings.items())
+    return markdown_table([["Claim", "Verdict", "Caveat"], *rows])
 
 
 def page(findings: Mapping[str, Finding], tables: Tables, folder: Path) -> str:
