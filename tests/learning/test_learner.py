@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -14,6 +15,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from reproduction import FineTunedClassifier, StackedAutoencoder, SwarmFeatureLearner
 from reproduction.experiments import improved
 from reproduction.experiments.improved_tasks import steepened
+from reproduction.running import inline
+from reproduction.search.trials import Trials
 
 FRAME, Y = load_wine(return_X_y=True, as_frame=True)
 
@@ -86,6 +89,15 @@ def test_a_second_fit_reuses_its_work_folder(tmp_path):
     written = {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
     np.testing.assert_array_equal(learner(work_dir=tmp_path).fit_transform(FRAME, Y), first)
     assert written and written == {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
+
+
+def test_a_slow_machine_ends_the_search_at_the_time_given(monkeypatch):
+    monkeypatch.setattr(improved, "Trials", Trials)
+    # Every task seems to take an hour.
+    monkeypatch.setattr(inline, "time", SimpleNamespace(perf_counter=count(step=3600).__next__))
+    model = learner(4).fit(FRAME, Y)
+    assert len(model.history_) == 1
+    assert model.transform(FRAME).std(axis=0).max() > 0.05
 
 
 def test_what_cannot_fit_in_memory_is_refused_with_the_figure(monkeypatch):
