@@ -28,6 +28,9 @@ from reproduction.models.settings import (
 from reproduction.models.thin import descent_step
 from reproduction.models.training import Loop, initial_weights
 
+#: The objective does not depend on the batch, and a large one is faster.
+SCORING_BATCH = 256
+
 
 def _at_rest(centre: np.ndarray, form: Objective) -> np.ndarray:
     """The visible bias with which codes of ½ decode to the mean input."""
@@ -262,7 +265,10 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     ) -> Loop:
         draw: Any = rng.random if form.noise_model == "maskout" else rng.standard_normal
         draws = {"draws": (draw, rows.shape[1])} if form.kind == "dae" else None
-        return Loop(compile_step(backend, build, form), state, {"x": rows}, scalars, self.batch_size, draws)
+        batch = self.batch_size
+        if build is scoring_step:
+            batch = ceil(len(rows) / ceil(len(rows) / SCORING_BATCH))
+        return Loop(compile_step(backend, build, form), state, {"x": rows}, scalars, batch, draws)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")
