@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reproduction.errors import UserError
-from reproduction.models import adam
+from reproduction.models import adam, thin
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, resolve_backend
 from reproduction.models.graphs import finetuning_step
@@ -172,7 +172,10 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         """The training loop, and the centre of each layer's inputs if it works on centred ones."""
         hidden, rows = list(zip(state[:-2:2], state[1:-2:2], strict=True)), tables["x"]
         if self.optimizer == "sgd":
-            program = compile_step(backend, finetuning_step, len(hidden), self.momentum > 0)
+            if backend == "c" and self.momentum > 0 and self.batch_size <= thin.THIN_MOMENTUM_BATCH:
+                program = compile_step(backend, thin.thin_finetuning_step, len(hidden))
+            else:
+                program = compile_step(backend, finetuning_step, len(hidden), self.momentum > 0)
             velocities = [np.zeros_like(part) for part in state if self.momentum > 0]
             scalars: dict[str, Any] = {"rate": self.learning_rate, "momentum": self.momentum}
             return Loop(program, state + velocities, tables, scalars, self.batch_size), []

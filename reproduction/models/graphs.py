@@ -43,13 +43,19 @@ def scoring_step(form: Objective) -> Step:
     return Step([total, *layer], [*feeds, rows], [total + rows * mean, *layer])
 
 
-def finetuning_step(hidden_layers: int, with_momentum: bool) -> Step:
-    """Gradient descent on the MLP. With momentum, the state is the parameters and then their velocities."""
+def mean_loss(hidden_layers: int) -> tuple[list[Tensor], list[Tensor], Tensor]:
+    """An MLP's parameters, its feeds, and its loss averaged over a batch."""
     parameters = [part for _ in range(hidden_layers + 1) for part in (pt.fmatrix(), pt.fvector())]
     x, targets, share = pt.fmatrix("x"), pt.fmatrix("targets"), pt.fvector("share")
+    return parameters, [x, targets, share], (classification_loss(parameters, x, targets) * share).sum()
+
+
+def finetuning_step(hidden_layers: int, with_momentum: bool) -> Step:
+    """Gradient descent on the MLP. With momentum, the state is the parameters and then their velocities."""
+    parameters, feeds, mean = mean_loss(hidden_layers)
     rate, momentum = pt.fscalar("rate"), pt.fscalar("momentum")
-    gradients = pt.grad((classification_loss(parameters, x, targets) * share).sum(), parameters)
+    gradients = pt.grad(mean, parameters)
     velocities = [p.type() for p in parameters] if with_momentum else []
     moves = [momentum * v + g for v, g in zip(velocities, gradients, strict=False)]
     moved = [p - rate * move for p, move in zip(parameters, moves or gradients, strict=True)]
-    return Step(parameters + velocities, [x, targets, share, rate, momentum], moved + moves)
+    return Step(parameters + velocities, [*feeds, rate, momentum], moved + moves)

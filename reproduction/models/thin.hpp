@@ -195,4 +195,29 @@ inline void descend(const Matrix& W, const Matrix& a, const Matrix& b, const Mat
         cover(Descent{W, a, plain, c, scaled}, top, std::min(top + BAND, W.rows), W.columns);
 }
 
+struct Momentum {
+    Matrix W, V, a, b;
+    float momentum, rate;
+
+    template <int R, int C, int lanes> THIN_INLINE void tile(Index row, Index column) const {
+        Tile<R, C, lanes> t;
+        t.fetch(W.at(row, column), W.stride);
+        t.fetch(V.at(row, column), V.stride);
+        t.template add<false>(a.at(0, row), 1, a.stride, b, column);
+        THIN_EACH(r, R) THIN_EACH(c, C) {
+            t.sums[r][c] += momentum * t.vector(V.at(row + r, column), c);
+            t.vector(V.at(row + r, column), c) = t.sums[r][c];
+            t.vector(W.at(row + r, column), c) -= rate * t.sums[r][c];
+        }
+    }
+};
+
+// V = momentum V + a'b, and then W -= rate V
+inline void coast(const Matrix& W, const Matrix& V, const Matrix& a, const Matrix& b, float momentum,
+                  float rate) {
+    const Aligned right(b);
+    for (Index top = 0; top < W.rows; top += BAND)
+        cover(Momentum{W, V, a, right, momentum, rate}, top, std::min(top + BAND, W.rows), W.columns);
+}
+
 }  // namespace thin

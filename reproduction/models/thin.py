@@ -1,4 +1,4 @@
-"""The step of plain descent for a small batch on the C backend. It makes no array of the weights' size.
+"""The steps of descent for a small batch on the C backend. They make no array of the weights' size.
 
 The objective is the same graph as on every backend. It uses W only in products AW, AWᵀ and A(W ∘ W), and in
 the column sums of W ∘ W. So the gradient by W is AᵀG summed over those, with G the gradient by the product,
@@ -12,13 +12,15 @@ from pytensor.graph import Apply, FunctionGraph
 from pytensor.tensor import TensorVariable as Tensor
 from pytensor.tensor.math import Dot, Sum
 
-from reproduction.models.graphs import Step, mean_objective, pretraining_step
+from reproduction.models.graphs import Step, mean_loss, mean_objective, pretraining_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rewrites import merge_products, transpose_of
-from reproduction.models.thin_ops import ThinDescent, ThinProduct
+from reproduction.models.thin_ops import ThinDescent, ThinMomentum, ThinProduct
 
 #: Above this batch, NumPy's BLAS is as fast, and it can use several threads.
 THIN_BATCH = 32
+#: The same with momentum, where one pass over the weights and their velocities saves more.
+THIN_MOMENTUM_BATCH = 64
 
 
 def _use_of(W: Tensor, node: Apply) -> tuple[Tensor, ThinProduct] | None:
@@ -39,6 +41,17 @@ def _uses(W: Tensor, graph: FunctionGraph) -> dict[Tensor, tuple[Tensor, ThinPro
     return {node.out: use for node in graph.toposort() if (use := _use_of(W, node))}
 
 
+def _with_thin_products(step: Step, weights: list[Tensor]) -> Step:
+    inputs = step.state + step.feeds
+    graph = FunctionGraph(inputs, merge_products(inputs, step.updates), clone=False)
+    for W in weights:
+        # From the last to the first, so that each replacement also reaches the operands of the later ones.
+        for old, (left, product) in reversed(_uses(W, graph).items()):
+            new = product(left, W)
+            graph.replace(old, new if old.ndim == 2 else new[0])
+    return step._replace(updates=list(graph.outputs))
+
+
 def thin_pretraining_step(form: Objective) -> Step:
     (W, *biases), feeds, mean = mean_objective(form)
     rate, state = pt.fscalar("rate"), [W, *biases]
@@ -53,14 +66,27 @@ def thin_pretraining_step(form: Objective) -> Step:
         pt.concatenate(side) for pairs in factors.values() for side in zip(*pairs or nothing, strict=True)
     )
     updates = [ThinDescent()(W, *sides), biases[0] - rate * by_b, biases[1] - rate * by_c]
+    return _with_thin_products(Step(state, [*feeds, rate], updates), [W])
 
-    inputs = [*state, *feeds, rate]
-    graph = FunctionGraph(inputs, merge_products(inputs, updates), clone=False)
-    # From the last to the first, so that each replacement also reaches the operands of the later ones.
-    for old, (left, product) in reversed(_uses(W, graph).items()):
-        new = product(left, W)
-        graph.replace(old, new if old.ndim == 2 else new[0])
-    return Step(state, [*feeds, rate], list(graph.outputs))
+
+def thin_finetuning_step(hidden_layers: int) -> Step:
+    """``finetuning_step`` with momentum."""
+    parameters, feeds, mean = mean_loss(hidden_layers)
+    rate, momentum = pt.fscalar("rate"), pt.fscalar("momentum")
+    weights, biases, velocities = parameters[::2], parameters[1::2], [p.type() for p in parameters]
+    graph = FunctionGraph(parameters + feeds, [mean], clone=False)
+    lefts = {product: left for W in weights for product, (left, _) in _uses(W, graph).items()}
+    gradients = pt.grad(mean, [part for pair in zip(lefts, biases, strict=True) for part in pair])
+    pairs = []
+    for layer, (W, b, left) in enumerate(zip(weights, biases, lefts.values(), strict=True)):
+        (V, v), (by_product, by_b) = (parts[2 * layer : 2 * layer + 2] for parts in (velocities, gradients))
+        move = momentum * v + by_b
+        pairs += [
+            ThinMomentum().make_node(W, V, left, by_product, momentum, rate).outputs,
+            [b - rate * move, move],
+        ]
+    updates = [part for side in zip(*pairs, strict=True) for part in side]
+    return _with_thin_products(Step(parameters + velocities, [*feeds, rate, momentum], updates), weights)
 
 
 def descent_step(backend: str, batch_size: int) -> Callable[[Objective], Step]:

@@ -53,6 +53,15 @@ def _checked(fits: str, statements: str, fail: str) -> str:
     """
 
 
+def _factors_fit(W: str, left: str, right: str) -> str:
+    """The condition in C that leftᵀ right has the shape of W."""
+    return (
+        f"PyArray_DIM({left}, 0) == PyArray_DIM({right}, 0) "
+        f"&& PyArray_DIM({left}, 1) == PyArray_DIM({W}, 0) "
+        f"&& PyArray_DIM({right}, 1) == PyArray_DIM({W}, 1)"
+    )
+
+
 class ThinProduct(_Thin):
     """From A and W, the product AW or AWᵀ, with each weight squared if asked."""
 
@@ -104,14 +113,43 @@ class ThinDescent(_Thin):
         self, node: Apply, name: str, inputs: Sequence[str], outputs: Sequence[str], sub: Mapping[str, str]
     ) -> str:
         (W, A, B, C, D), [out] = inputs, outputs
-        fits = " && ".join(
-            f"PyArray_DIM({left}, 0) == PyArray_DIM({right}, 0) "
-            f"&& PyArray_DIM({left}, 1) == PyArray_DIM({W}, 0) "
-            f"&& PyArray_DIM({right}, 1) == PyArray_DIM({W}, 1)"
-            for left, right in ((A, B), (C, D))
-        )
+        fits = f"{_factors_fit(W, A, B)} && {_factors_fit(W, C, D)}"
         statements = f"""
         thin::descend({", ".join(f"Operand({one})" for one in inputs)});
         Py_INCREF({W}); Py_XDECREF({out}); {out} = {W};
         """
         return _checked(f"PyArray_ISCARRAY({W}) && {fits}", statements, sub["fail"])
+
+
+class ThinMomentum(_Thin):
+    """From W, its velocity V, A, B, a momentum and a rate: W − rate V′, and V′ = momentum V + AᵀB.
+
+    They take the places of W and V.
+    """
+
+    __props__ = ()
+
+    def __init__(self) -> None:
+        self.destroy_map = {0: [0], 1: [1]}
+
+    def make_node(self, *inputs: Tensor) -> Apply:
+        return Apply(self, inputs, [inputs[0].type(), inputs[1].type()])
+
+    def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
+        W, V, A, B, momentum, rate = inputs
+        V[:] = momentum * V + A.T @ B
+        W -= rate * V
+        output_storage[0][0], output_storage[1][0] = W, V
+
+    def c_code(
+        self, node: Apply, name: str, inputs: Sequence[str], outputs: Sequence[str], sub: Mapping[str, str]
+    ) -> str:
+        W, V, A, B = matrices = inputs[:4]
+        arguments = [f"Operand({one})" for one in matrices]
+        arguments += [f"*(float*) PyArray_DATA({one})" for one in inputs[4:]]
+        statements = f"thin::coast({', '.join(arguments)});" + "".join(
+            f"Py_INCREF({old}); Py_XDECREF({new}); {new} = {old};"
+            for old, new in zip((W, V), outputs, strict=True)
+        )
+        fits = " && ".join(f"PyArray_ISCARRAY({one}) && {_factors_fit(one, A, B)}" for one in (W, V))
+        return _checked(fits, statements, sub["fail"])

@@ -13,7 +13,7 @@ from reproduction.models import backends
 from reproduction.models.graphs import finetuning_step
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
-from reproduction.models.thin import descent_step
+from reproduction.models.thin import descent_step, thin_finetuning_step
 from reproduction.models.training import Loop
 
 RNG = np.random.default_rng(0)
@@ -69,12 +69,13 @@ def test_fine_tuning_is_sgd_with_momentum(backend):
         speeds = [0.9 * v + g for v, g in zip(speeds, gradients, strict=True)]
         state = [p - 0.1 * v for p, v in zip(state, speeds, strict=True)]
 
-    program = backends.compile_step(backend, finetuning_step, 1, True)
     tables = {"x": Rows(X), "targets": Rows(targets)}
-    loop = Loop(program, start + zeros, tables, {"rate": 0.1, "momentum": 0.9}, 20)
-    loop.epoch(np.arange(53))
-    for ours, expected in zip(loop.snapshot(4), state, strict=True):
-        np.testing.assert_allclose(ours, expected, atol=1e-5)
+    for step in [(finetuning_step, 1, True), *[(thin_finetuning_step, 1)] * (backend == "c")]:
+        program = backends.compile_step(backend, *step)
+        loop = Loop(program, start + zeros, tables, {"rate": 0.1, "momentum": 0.9}, 20)
+        loop.epoch(np.arange(53))
+        for ours, expected in zip(loop.snapshot(4), state, strict=True):
+            np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -99,8 +100,9 @@ def test_the_backends_train_the_same_stack(settings):
         np.testing.assert_allclose(other.transform(X), stacks[0].transform(X), atol=2e-5)
 
 
-def test_the_objective_is_equation_13_on_every_backend(backend):
-    stack = StackedAutoencoder((9, 5), cost="ce", noise=(0.2, 0.6), epochs=0, batch_size=10, backend=backend)
+def test_the_objective_is_equation_13_on_every_backend(backend, monkeypatch):
+    monkeypatch.setattr("reproduction.models.autoencoder.SCORING_BATCH", 10)
+    stack = StackedAutoencoder((9, 5), cost="ce", noise=(0.2, 0.6), epochs=0, backend=backend)
     x, expected = X.astype(float), []
     for W, q in zip(stack.fit(X).weights_, stack.noise, strict=True):
         y = expit(x @ W)
