@@ -1,7 +1,7 @@
 """The verdict on each claim, by a fixed rule, from the tables of a run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +9,10 @@ import numpy as np
 
 from reproduction.report import swarm_ablation
 from reproduction.report.cells import FULL_BUDGETS, Cell
-from reproduction.report.lip_reading import BASELINES, METHODS
+from reproduction.report.lip_reading import BASELINES, METHODS, ROWS_OF_TABLE_5
 from reproduction.report.significance import LEVEL, paired_test
 from reproduction.report.stored import Stored
+from reproduction.report.tables import printed
 
 Tables = Mapping[str, Sequence[Stored]]
 #: A model with a higher error has learnt next to nothing.
@@ -152,15 +153,15 @@ def equation_14(tables: Tables) -> Finding:
         return NOT_RUN
     table = versions[0]
     cells = {cell.row: cell for cell in table.cells if cell.column == "Linear probe" and cell.runs}
-    printed, ours, untrained = (
+    literal, ours, untrained = (
         min((c for row, c in cells.items() if row.startswith(start)), key=lambda c: sum(c.runs), default=None)
         for start in ("Eq. 14", "Gauss", "No pre-training")
     )
-    if not (printed and ours and untrained):
+    if not (literal and ours and untrained):
         return Finding("open", "A reading diverged at both rates.", [table.path])
-    test = paired_test(printed.runs, ours.runs)
+    test = paired_test(literal.runs, ours.runs)
     text = (
-        f"A linear probe errs on {printed.value:.1f}% as printed, {ours.value:.1f}% with the sigmoid's slope "
+        f"A linear probe errs on {literal.value:.1f}% as printed, {ours.value:.1f}% with the sigmoid's slope "
         f"put in (p = {test['p']:.2g}), and {untrained.value:.1f}% with no training."
     )
     verdict = _verdict(test["p"] >= LEVEL or test["difference"] < 0, table.budget, table.dataset)
@@ -168,20 +169,24 @@ def equation_14(tables: Tables) -> Finding:
 
 
 def _lips(
-    tables: Tables, corpora: Mapping[str, str], network: str, track: str
+    tables: Tables, corpora: Mapping[str, str], methods: Sequence[str], track: str
 ) -> Iterator[tuple[Stored, dict[str, Cell], str, bool]]:
-    """For each corpus that ran: its table and cells, them in words, and whether the network is ahead."""
+    """For each corpus that ran: its table and cells, them in words, and whether the network is ahead.
+
+    ``methods`` are a network, the SVM on its descriptors, and any others to draw.
+    """
     for name, title in corpora.items():
-        places = {f"{title}: {METHODS[m]}": (METHODS[m], None, track) for m in (network, BASELINES[network])}
+        places = {f"{title}: {METHODS[m]}": (METHODS[m], None, track) for m in methods}
         if found := _with_cells(tables, f"lipreading/{name}", places):
-            (ours, svm), gain = found[1].values(), found[0].details[f"{network}_minus_svm"]
+            (ours, svm, *_), gain = found[1].values(), found[0].details[f"{methods[0]}_minus_svm"]
             words = f"{ours.value:.1f}% against {svm.value:.1f}% on {title} (p = {gain['p']:.2g})"
             yield *found, words, gain["p"] < LEVEL and gain["difference"] > 0
 
 
-def _lip_finding(tables: Tables, network: str, track: str, needs_ouluvs: bool) -> Finding:
-    real = list(_lips(tables, {"ouluvs": "OuluVS"}, network, track))
-    if not (found := real or list(_lips(tables, SUBSTITUTES, network, track))):
+def _lip_finding(tables: Tables, network: str, track: str, *others: str) -> Finding:
+    methods, needs_ouluvs = (network, BASELINES[network], *others), track == "paper"
+    real = list(_lips(tables, {"ouluvs": "OuluVS"}, methods, track))
+    if not (found := real or list(_lips(tables, SUBSTITUTES, methods, track))):
         return Finding("not testable here", "OuluVS is not run.") if needs_ouluvs else NOT_RUN
     used, cells, words, ahead = zip(*found, strict=True)
     budget = next((table.budget for table in used if table.budget not in FULL_BUDGETS), used[0].budget)
@@ -198,7 +203,12 @@ def _lip_finding(tables: Tables, network: str, track: str, needs_ouluvs: bool) -
 
 def lip_reading(tables: Tables) -> Finding:
     """Confirmed if a t-test paired by OuluVS's speakers puts it ahead of an SVM on the same descriptors."""
-    return _lip_finding(tables, "msda", "paper", needs_ouluvs=True)
+    finding = _lip_finding(tables, "msda", "paper", "segmented")
+    theirs, baseline = (float(printed("sui2017", 5)[ROWS_OF_TABLE_5[m]][1]) for m in ("msda", "segmented"))
+    text = f"{finding.text} The paper claims {theirs - baseline:.1f} points over a baseline that it quotes."
+    if ours := [f"{cell.value:.1f}%" for cell in finding.points.values() if cell.row == METHODS["segmented"]]:
+        text += f" Our reading of that baseline, an SVM on three segments in time, has {' and '.join(ours)}."
+    return replace(finding, text=text)
 
 
 def costs(tables: Tables) -> Finding:
@@ -241,7 +251,7 @@ def improved_mnist(tables: Tables) -> Finding:
 
 def improved_lips(tables: Tables) -> Finding:
     """Confirmed if a t-test paired by speaker puts it ahead on every corpus, with no speaker adaptation."""
-    return _lip_finding(tables, "improved_msda", "improved", needs_ouluvs=False)
+    return _lip_finding(tables, "improved_msda", "improved")
 
 
 #: Each function's docstring is its rule, as the report states it.

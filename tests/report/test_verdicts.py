@@ -132,6 +132,17 @@ def test_the_improved_depths_are_shown_and_leave_the_papers_verdict_alone(tmp_pa
     assert [cell.value for cell in finding.points.values()] == [1.37, 1.0, 1.4, 0.9, 1.2, 0.8]
 
 
+@pytest.mark.parametrize(("corpus", "verdict"), [("ouluvs", "confirmed"), ("miracl", "not testable here")])
+def test_the_lip_verdict_needs_ouluvs_and_shows_the_papers_baseline(tmp_path, corpus, verdict):
+    accuracies = {"SVM, 3 segments": 70.0, "SVM, clip mean": 50.0, "PSO-mSDA, clip mean": 60.0}
+    cells = [Cell(row, "Accuracy (%)", value=value) for row, value in accuracies.items()]
+    table = Table(corpus, "standard", [], [], cells, {"msda_minus_svm": {"difference": 10.0, "p": 0.01}})
+    table.write(tmp_path / "lipreading" / corpus, PROVENANCE)
+    finding = claims.report(tmp_path)[0]["mSDA features beat LBP-TOP + SVM"]
+    assert finding.verdict == verdict
+    assert all(words in finding.text for words in ("60.0% against 50.0%", "4.9 points", "has 70.0%."))
+
+
 def test_the_report_replaces_only_a_report(tmp_path, capsys):
     folder = run(tmp_path, {name: EVEN[name] for name in ("pso-1", "pso-2", "pso-3")})
     assert claims.main([folder]) == claims.main([folder]) == 0
