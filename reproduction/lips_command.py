@@ -2,7 +2,8 @@
 
 import argparse
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,22 +13,15 @@ from tqdm import tqdm
 from reproduction.command import TRACKS, Invocation, add_keep_flag
 from reproduction.console import say
 from reproduction.datasets.lips import Corpus, Descriptors, describe_corpus
+from reproduction.errors import UserError
 from reproduction.experiments import improved_lips
 from reproduction.experiments import lip_reading as experiment
 from reproduction.report import lip_reading as report
 from reproduction.report.tables import as_json
-from reproduction.running.records import Records
+from reproduction.running.folds import FinishedFolds, Folds
 from reproduction.running.runner import Runner
 
 POOLED = experiment.DESCRIPTORS["pooled"]
-
-
-@dataclass(frozen=True)
-class Folds:
-    """One track on one corpus: for each held-out speaker and method, the predictions and the choices."""
-
-    settings: dict[str, Any]
-    outcomes: dict[str, dict[str, Any]]
 
 
 def add_lip_flags(parser: argparse.ArgumentParser) -> None:
@@ -69,58 +63,94 @@ def _planned_seconds(track: str, clips: Descriptors, budget: str) -> float:
     return improved_lips.planned_seconds(clips, improved_lips.BUDGETS[budget])
 
 
-def _run(runner: Runner, track: str, described: Describe, budget: str, seed: int) -> Folds:
+def _run(
+    runner: Runner, track: str, described: Describe, budget: str, seed: int, speakers: Sequence[str]
+) -> Folds:
     if track == "paper":
         settings = asdict(experiment.BUDGETS[budget]) | {"descriptors": experiment.DESCRIPTORS}
         descriptors = {kind: described(part) for kind, part in experiment.DESCRIPTORS.items()}
-        folds = experiment.run(runner, descriptors, experiment.BUDGETS[budget], seed)
+        folds = experiment.run(runner, descriptors, experiment.BUDGETS[budget], seed, speakers)
     else:
         menu, sizes = _menu(budget), improved_lips.BUDGETS[budget]
         settings = {"improved": asdict(sizes) | {"descriptors": menu}}
         joined = {kind: np.hstack([described(part).features for part in menu[kind]]) for kind in menu}
-        folds = improved_lips.run(runner, described(POOLED), joined, sizes, seed)
+        folds = improved_lips.run(runner, described(POOLED), joined, sizes, seed, speakers)
     outcomes = {
         speaker: {method: report.essentials(outcome) for method, outcome in fold.items()}
         for speaker, fold in folds.items()
     }
-    return Folds(settings, outcomes)
+    return Folds(as_json(settings), as_json(outcomes))
 
 
-def read_lips(this: Invocation, corpora: Sequence[Corpus]) -> dict[str, report.Reading]:
-    """Run every fold of every corpus, and write each corpus's files. Bad clips come up first."""
-    flags, folder = this.flags, this.flags.out / "lipreading"
+def _chosen(corpus: Corpus, speakers: Sequence[str], given: Sequence[str] | None) -> list[str]:
+    if unknown := [name for name in given or () if name not in speakers]:
+        raise UserError(f"--speakers: {corpus.title} has no {unknown[0]}. It has {', '.join(speakers)}.")
+    return [name for name in speakers if name in (given or speakers)]
+
+
+def _show_part(this: Invocation, corpus: Corpus, clips: Descriptors, finished: FinishedFolds) -> None:
+    """Print each speaker's row. A mean over some speakers would be taken for the result, so there is none."""
+    for track in this.tracks:
+        reading = report.Reading(corpus, clips, finished.outcomes(track), this.flags.budget)
+        title = f"# Accuracy (%) on {corpus.title}, {track} track, {this.flags.budget} budget"
+        print(f"\n{title}\n\n{report.speakers_table(reading)}", flush=True)
+        if lacking := finished.lacking(track):
+            say(f"No table is written: the {track} track lacks {', '.join(lacking)}. Add them with --keep.")
+
+
+def _publish(this: Invocation, corpus: Corpus, clips: Descriptors, finished: FinishedFolds) -> report.Reading:
+    """Write the table and the figure of the tracks that have every speaker."""
+    tracks = [track for track in TRACKS if not finished.lacking(track)]
+    used = {name: record for track in tracks for name, record in finished.records(track).items()}
+    first, last = finished.outcomes(tracks[0]), finished.outcomes(tracks[-1])
+    outcomes = {speaker: fold | last[speaker] for speaker, fold in first.items()}
+    settings = {name: value for record in used.values() for name, value in record.outcome.settings.items()}
+    reading = report.Reading(corpus, clips, outcomes, this.flags.budget)
+    stem = this.flags.out / "lipreading" / corpus.name
+    this.publish(report.table(reading, settings), stem, {corpus.name: clips.checksum}, used)
+    report.draw_confusion(reading, stem.with_suffix(".png"))
+    say(f"Drew the confusion matrices in {stem}.png.")
+    return reading
+
+
+def read_lips(
+    this: Invocation, corpora: Sequence[Corpus], speakers: Sequence[str] | None = None
+) -> dict[str, report.Reading]:
+    """Hold out each of ``speakers`` (None: all), and write the files of each corpus that is then complete.
+
+    Bad clips come up first.
+    """
+    flags = this.flags
     menu = _menu(flags.budget) if "improved" in this.tracks else {}
     wanted = [*experiment.DESCRIPTORS.values(), *chain(*menu.values())]
     described = {corpus.name: _describe(this, corpus, wanted) for corpus in corpora}
     clips = {name: one(POOLED) for name, one in described.items()}
-    keys = {track: f"{track}-seed{flags.seed}" for track in TRACKS}
-    records = {
-        name: Records(
-            folder / "models" / f"{name}-{flags.budget}", one.checksum, lambda folds: Folds(**folds)
-        )
-        for name, one in clips.items()
-    }
-    kept = {name: records[name].load() if flags.keep else {} for name in clips}
-    jobs = [(name, track) for name in clips for track in this.tracks if keys[track] not in kept[name]]
+    finished, jobs, planned = {}, {}, 0.0
+    for corpus in corpora:
+        name, (everyone, _) = corpus.name, experiment.numbered_speakers(clips[corpus.name])
+        folder = flags.out / "lipreading" / "models" / f"{name}-{flags.budget}"
+        finished[name] = FinishedFolds(folder, clips[name].checksum, everyone, flags.seed, flags.keep)
+        chosen = _chosen(corpus, everyone, speakers)
+        for track in this.tracks:
+            if some := [speaker for speaker in finished[name].lacking(track) if speaker in chosen]:
+                jobs[name, track] = some
+                planned += _planned_seconds(track, clips[name], flags.budget) * len(some) / len(everyone)
     if jobs:
-        plan = "; ".join(f"the {track} track for each speaker of {name}" for name, track in jobs)
-        planned = sum(_planned_seconds(track, clips[name], flags.budget) for name, track in jobs)
+        plan = "; ".join(
+            f"the {track} track for {len(some)} of the speakers of {name}"
+            for (name, track), some in jobs.items()
+        )
         with this.runner("Lip reading", plan, planned) as runner:
-            for name, track in jobs:
+            for (name, track), some in jobs.items():
                 before = sum(runner.seconds.values())
-                folds = as_json(asdict(_run(runner, track, described[name], flags.budget, flags.seed)))
-                made = this.provenance({name: clips[name].checksum}, sum(runner.seconds.values()) - before)
-                kept[name][keys[track]] = records[name].save(keys[track], folds, made)
+                folds = _run(runner, track, described[name], flags.budget, flags.seed, some)
+                provenance = partial(this.provenance, {name: clips[name].checksum})
+                finished[name].save(track, folds, sum(runner.seconds.values()) - before, provenance)
 
     readings = {}
     for corpus in corpora:
-        name, stem = corpus.name, folder / corpus.name
-        used = {key: kept[name][key] for key in keys.values() if key in kept[name]}
-        first, last = (list(used.values())[end].outcome for end in (0, -1))
-        outcomes = {speaker: fold | last.outcomes[speaker] for speaker, fold in first.outcomes.items()}
-        reading = readings[name] = report.Reading(corpus, clips[name], outcomes, flags.budget)
-        table = report.table(reading, first.settings | last.settings)
-        this.publish(table, stem, {name: clips[name].checksum}, used)
-        report.draw_confusion(reading, stem.with_suffix(".png"))
-        say(f"Drew the confusion matrices in {stem}.png.")
+        if any(map(finished[corpus.name].lacking, this.tracks)):
+            _show_part(this, corpus, clips[corpus.name], finished[corpus.name])
+        else:
+            readings[corpus.name] = _publish(this, corpus, clips[corpus.name], finished[corpus.name])
     return readings

@@ -18,9 +18,16 @@ def run(argv: Sequence[str] | None) -> None:
         default="ouluvs",
         help="demo is synthetic and needs no data (default: ouluvs)",
     )
+    parser.add_argument(
+        "--speakers",
+        nargs="+",
+        metavar="NAME",
+        help="hold out only these, to check some rows or to build the table in parts (default: all)",
+    )
     add_lip_flags(parser)
     this = Invocation(parser, argv, "lipreading")
-    readings = read_lips(this, [find_corpus(this.flags.corpus, this.flags.data_dir, this.cache)])
+    corpus = find_corpus(this.flags.corpus, this.flags.data_dir, this.cache)
+    readings = read_lips(this, [corpus], this.flags.speakers)
     if "ouluvs" in readings:
         checksums = {"ouluvs": readings["ouluvs"].descriptors.checksum}
         this.publish(table5(readings, {}, this.flags.budget), this.flags.out / "sui2017/table5", checksums)

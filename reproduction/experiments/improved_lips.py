@@ -1,6 +1,6 @@
 """Lip reading in the ``improved`` track: each fold weighs its descriptors, and then chooses its network."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -67,13 +67,18 @@ def planned_seconds(clips: Descriptors, budget: Budget) -> float:
 
 
 def run(
-    runner: Runner, clips: Descriptors, menu: Mapping[str, np.ndarray], budget: Budget, seed: int
+    runner: Runner,
+    clips: Descriptors,
+    menu: Mapping[str, np.ndarray],
+    budget: Budget,
+    seed: int,
+    only: Sequence[str] | None = None,
 ) -> dict[str, dict[str, Any]]:
     """``menu`` has the features of ``clips`` for each of ``budget.descriptors``.
 
-    For each held-out speaker: the ``chosen_svm`` and the ``improved_msda`` on the same descriptors, and both
-    again with each speaker's mean removed, as ``adapted_svm`` and ``adapted_msda``. Their ``descriptors``
-    name the one with the most weight.
+    For each held-out speaker, or ``only`` some: the ``chosen_svm`` and the ``improved_msda`` on the same
+    descriptors, and both again with each speaker's mean removed, as ``adapted_svm`` and ``adapted_msda``.
+    Their ``descriptors`` name the one with the most weight.
     """
     labels, (names, speakers) = clips.labels, numbered_speakers(clips)
     parts = lip_parts.cut([np.hsplit(X, len(MENU[name]) if name in MENU else 1) for name, X in menu.items()])
@@ -99,4 +104,5 @@ def run(
         methods = ("chosen_svm", "improved_msda", "adapted_svm", "adapted_msda")
         return dict(zip(methods, (*pair(held_out, False), *pair(held_out, True)), strict=True))
 
-    return dict(zip(names, runner.each(fold, range(len(names))), strict=True))
+    places = [names.index(name) for name in only or names]
+    return dict(zip(only or names, runner.each(fold, places), strict=True))

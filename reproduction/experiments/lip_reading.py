@@ -113,14 +113,19 @@ def _msda(runner: Runner, arrays: Mapping[str, np.ndarray], budget: Budget, seed
 
 
 def run(
-    runner: Runner, descriptors: Mapping[str, Descriptors], budget: Budget, seed: int
+    runner: Runner,
+    descriptors: Mapping[str, Descriptors],
+    budget: Budget,
+    seed: int,
+    only: Sequence[str] | None = None,
 ) -> dict[str, dict[str, Any]]:
-    """For each held-out speaker, the outcome of ``msda`` and of an SVM on each of :data:`DESCRIPTORS`."""
+    """For each held-out speaker, or ``only`` some: the ``msda``, and an SVM on each of ``DESCRIPTORS``."""
     labels, (names, speakers) = descriptors["pooled"].labels, numbered_speakers(descriptors["pooled"])
     # The square root turns a product of two histograms into their Hellinger affinity.
     roots = {kind: np.sqrt(described.features) for kind, described in descriptors.items()}
     shared = {kind: runner.share({"X": X, "speakers": speakers}) for kind, X in roots.items()}
-    folds = [_network_arrays(roots["pooled"], labels, speakers, held_out) for held_out in range(len(names))]
+    places = [names.index(name) for name in only or names]
+    folds = {held_out: _network_arrays(roots["pooled"], labels, speakers, held_out) for held_out in places}
 
     def fold(held_out: int) -> dict[str, Any]:
         known = labels[speakers != held_out].tolist()
@@ -131,4 +136,4 @@ def run(
             "msda": _msda(runner, folds[held_out], budget, seed)
         }
 
-    return dict(zip(names, runner.each(fold, range(len(names))), strict=True))
+    return dict(zip(only or names, runner.each(fold, places), strict=True))

@@ -135,12 +135,25 @@ def _descriptors(folds: list[Mapping[str, Any]]) -> list[str]:
     ]
 
 
+def by_speaker(reading: Reading) -> list[list[str]]:
+    """A row of accuracies for each held-out speaker, below a header."""
+    columns = [reading.accuracies(method) for method in reading.methods]
+    rows = zip(reading.folds, *columns, strict=True)
+    return [
+        ["Speaker", *reading.methods.values()],
+        *([name, *(f"{v:.1f}" for v in row)] for name, *row in rows),
+    ]
+
+
+def speakers_table(reading: Reading) -> str:
+    header, *rows = by_speaker(reading)
+    return markdown_table([header, *([plain(name), *values] for name, *values in rows)])
+
+
 def table(reading: Reading, settings: Mapping[str, Any]) -> Table:
     corpus, speakers, skipped = reading.corpus, list(reading.folds), reading.descriptors.skipped
     methods = reading.methods
     cells = [reading.cell(method, title, "Accuracy (%)") for method, title in methods.items()]
-    header = ["Speaker", *methods.values()]
-    rows = [[name, *(f"{cell.runs[index]:.1f}" for cell in cells)] for index, name in enumerate(speakers)]
     paragraphs = [
         f"# Accuracy (%) on {corpus.title}, one speaker left out, {reading.budget} budget",
         markdown_table(summary(reading)),
@@ -149,7 +162,7 @@ def table(reading: Reading, settings: Mapping[str, Any]) -> Table:
     ]
     if judged := [[cell.row, str(cell.published), cell.judgement()] for cell in cells if cell.published]:
         paragraphs.append(markdown_table([["Method", "Published", "Verdict"], *judged]))
-    paragraphs.append(markdown_table([header, *([plain(name), *values] for name, *values in rows)]))
+    paragraphs.append(speakers_table(reading))
     if "chosen_svm" in methods:
         paragraphs += _descriptors([fold["chosen_svm"] for fold in reading.folds.values()])
     if skipped:
@@ -168,7 +181,7 @@ def table(reading: Reading, settings: Mapping[str, Any]) -> Table:
             for name, fold in reading.folds.items()
         },
     }
-    grid = [header, *rows, ["Mean", *(f"{cell.value:.1f}" for cell in cells)]]
+    grid = [*by_speaker(reading), ["Mean", *(f"{cell.value:.1f}" for cell in cells)]]
     return Table(corpus.name, reading.budget, grid, paragraphs, cells, details)
 
 

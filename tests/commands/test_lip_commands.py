@@ -52,6 +52,32 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
     assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
 
 
+def test_a_table_built_speaker_by_speaker_is_the_whole_one(tmp_path, capsys):
+    flags = ["--corpus", "demo", "--budget", "smoke", "--track", "both", "--out", str(tmp_path)]
+    folder = tmp_path / "lipreading"
+    assert ouluvs_loso.main(flags) == 0
+    whole = read(folder / "demo.json")
+    speakers = whole["details"]["speakers"]
+    shutil.rmtree(folder)
+    shutil.rmtree(tmp_path / ".cache/tasks")
+    capsys.readouterr()
+
+    assert ouluvs_loso.main([*flags, "--speakers", "nobody"]) == 2
+    assert f"has no nobody. It has {speakers[0]}" in capsys.readouterr().err
+
+    assert ouluvs_loso.main([*flags, "--speakers", speakers[3], speakers[1]]) == 0
+    shown, said = capsys.readouterr()
+    assert [name for name in speakers if f"| {name} " in shown] == [speakers[1], speakers[3]]
+    assert "Synthetic" in shown
+    assert f"lacks {speakers[0]}, {speakers[2]}, {speakers[4]}" in said
+    assert not (folder / "demo.json").exists()
+
+    assert ouluvs_loso.main([*flags, "--keep"]) == 0
+    assert "the paper track for 4 of the speakers" in capsys.readouterr().err
+    joined = read(folder / "demo.json")
+    assert (joined["cells"], joined["details"]) == (whole["cells"], whole["details"])
+
+
 def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     rng = np.random.default_rng(0)
     for speaker in ("P001", "P002", "P003"):
