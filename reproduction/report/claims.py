@@ -179,7 +179,8 @@ def _lips(
         places = {f"{title}: {METHODS[m]}": (METHODS[m], None, track) for m in methods}
         if found := _with_cells(tables, f"lipreading/{name}", places):
             (ours, svm, *_), gain = found[1].values(), found[0].details[f"{methods[0]}_minus_svm"]
-            words = f"{ours.value:.1f}% against {svm.value:.1f}% on {title} (p = {gain['p']:.2g})"
+            how = f"{found[0].budget} budget, p = {gain['p']:.2g}"
+            words = f"{ours.value:.1f}% against {svm.value:.1f}% on {title} ({how})"
             yield *found, words, gain["p"] < LEVEL and gain["difference"] > 0
 
 
@@ -190,7 +191,7 @@ def _lip_finding(tables: Tables, network: str, track: str, *others: str) -> Find
         return Finding("not testable here", "OuluVS is not run.") if needs_ouluvs else NOT_RUN
     used, cells, words, ahead = zip(*found, strict=True)
     budget = next((table.budget for table in used if table.budget not in FULL_BUDGETS), used[0].budget)
-    where = "Its" if real else f"OuluVS is not run. On substitute corpora, at the {budget} budget, its"
+    where = "Its" if real else "OuluVS is not run. On substitute corpora, its"
     return Finding(
         "not testable here" if needs_ouluvs and not real else _verdict(all(ahead), budget),
         f"{where} accuracy is {', and '.join(words)}.",

@@ -26,11 +26,15 @@ def table1(phrases: Sequence[str]) -> Table:
 
 
 def _other_corpora(readings: Sequence[Reading]) -> list[str]:
-    return [
+    shared = [note for note in notes(readings[0]) if all(note in notes(one) for one in readings)]
+    paragraphs = [
         "## Substitute data: the same code on other corpora",
-        " ".join(["These are not OuluVS, and are not comparable with the table above.", *notes(readings[0])]),
-        *(text for one in readings for text in (f"### {one.corpus.title}", markdown_table(summary(one)))),
+        " ".join(["These are not OuluVS, and are not comparable with the table above.", *shared]),
     ]
+    for one in readings:
+        own = (note for note in notes(one) if note not in shared)
+        paragraphs += [f"### {one.corpus.title}", markdown_table(summary(one)), *own]
+    return paragraphs
 
 
 def _cell(ouluvs: Reading | None, track: str, number: int) -> Cell:

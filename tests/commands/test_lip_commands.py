@@ -8,6 +8,8 @@ import pytest
 
 from reproduction import ouluvs_loso, table1, table5
 
+DEMO = ["--corpus", "demo", "--budget", "smoke", "--track", "both"]
+
 
 def read(path):
     return json.loads(path.read_bytes())
@@ -34,12 +36,17 @@ def test_table_5_without_ouluvs_shows_no_figure_as_ours(tmp_path):
     assert "67.3" not in (tmp_path / "sui2017/table5.csv").read_text(encoding="utf-8")
 
 
-def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
-    flags = ["--corpus", "demo", "--budget", "smoke", "--track", "both"]
-    assert ouluvs_loso.main([*flags, "--out", str(tmp_path)]) == 0
-    document = read(tmp_path / "lipreading/demo.json")
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    assert ouluvs_loso.main([*DEMO, "--out", str(out)]) == 0
+    return out
+
+
+def test_the_demo_is_labelled_and_its_figures_fit_together(demo):
+    document = read(demo / "lipreading/demo.json")
     assert document["details"]["synthetic"]
-    assert "Synthetic" in (tmp_path / "lipreading/demo.md").read_text(encoding="utf-8")
+    assert "Synthetic" in (demo / "lipreading/demo.md").read_text(encoding="utf-8")
     for cell in document["cells"]:
         confusion = np.array(document["details"]["confusion"][cell["row"]])
         assert cell["value"] == pytest.approx(100 * confusion.trace() / confusion.sum())
@@ -52,15 +59,11 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(tmp_path):
     assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
 
 
-def test_a_table_built_speaker_by_speaker_is_the_whole_one(tmp_path, capsys):
-    flags = ["--corpus", "demo", "--budget", "smoke", "--track", "both", "--out", str(tmp_path)]
-    folder = tmp_path / "lipreading"
-    assert ouluvs_loso.main(flags) == 0
-    whole = read(folder / "demo.json")
+def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsys):
+    flags, folder = [*DEMO, "--out", str(tmp_path)], tmp_path / "lipreading"
+    whole = read(demo / "lipreading/demo.json")
     speakers = whole["details"]["speakers"]
-    shutil.rmtree(folder)
-    shutil.rmtree(tmp_path / ".cache/tasks")
-    capsys.readouterr()
+    shutil.copytree(demo / ".cache", tmp_path / ".cache")
 
     assert ouluvs_loso.main([*flags, "--speakers", "nobody"]) == 2
     assert f"has no nobody. It has {speakers[0]}" in capsys.readouterr().err
@@ -76,6 +79,9 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(tmp_path, capsys):
     assert "the paper track for 4 of the speakers" in capsys.readouterr().err
     joined = read(folder / "demo.json")
     assert (joined["cells"], joined["details"]) == (whole["cells"], whole["details"])
+    # A task is stored by its data and settings, so the parts asked for the whole run's tasks and no other.
+    stored = [{path.name for path in (out / ".cache/tasks").rglob("*")} for out in (demo, tmp_path)]
+    assert stored[0] == stored[1] != set()
 
 
 def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
