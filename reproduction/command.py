@@ -151,6 +151,7 @@ class Invocation:
         if records:
             provenance = self.provenance(checksums, sum(record.seconds for record in records.values()))
             provenance["models"] = {name: records[name].commit for name in sorted(records)}
+            provenance["time"]["processors"] = sorted({record.processor for record in records.values()})
         table.write(stem, provenance)
         print(f"\n{table.markdown}", flush=True)
         say(f"Wrote {stem}.csv, .md and .json.")

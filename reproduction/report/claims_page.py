@@ -49,7 +49,9 @@ def _times(tables: Tables, folder: Path) -> str:
     for versions in tables.values():
         for table in versions:
             if seconds := table.provenance["time"]["task_seconds"]:
-                processor = plain(table.provenance["hardware"]["processor"])
+                # Kept models may have been trained on other machines than the one that tabulated them.
+                used = table.provenance["time"].get("processors", [table.provenance["hardware"]["processor"]])
+                processor = plain(" and ".join(used))
                 grid.append(
                     [_link(table.path, folder), table.budget or "-", processor, f"{seconds / 60:.0f}"]
                 )

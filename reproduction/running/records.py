@@ -18,6 +18,7 @@ class Record(Generic[T]):
     outcome: T
     commit: str | None
     seconds: float
+    processor: str
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,8 @@ class Records(Generic[T]):
             if document["data_checksum"] != self.checksum:
                 raise ValueError("it was made on other data")
             made = document["provenance"]
-            return Record(
-                self.parse(document["outcome"]), made["commit"], float(made["time"]["task_seconds"])
-            )
+            seconds, processor = float(made["time"]["task_seconds"]), str(made["hardware"]["processor"])
+            return Record(self.parse(document["outcome"]), made["commit"], seconds, processor)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise UserError(f"Cannot keep {path}: {cause}. Move it away, or drop --keep.") from None

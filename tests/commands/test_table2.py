@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from reproduction import table2, table3, table4
+from reproduction import claims, table2, table3, table4
 from reproduction.report.tables import printed
 
 SMOKE = ["--dataset", "digits", "--budget", "smoke"]
@@ -127,6 +127,16 @@ def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
     human = cells(tmp_path, 2)[0]
     assert (human["runs"], human["value"]) == (runs, pytest.approx(sum(runs) / 2))
     assert cells(tmp_path, 2)[5:] == improved
+
+
+def test_the_report_times_kept_models_by_their_own_processor(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    for path in (tmp_path / "sui2017/models/digits-smoke").glob("*.json"):
+        record = json.loads(path.read_bytes())
+        record["provenance"]["hardware"]["processor"] = "Abacus" if "pso" in path.name else "Slide rule"
+        path.write_text(json.dumps(record))
+    assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 0
+    assert "| Abacus and Slide rule " in claims.report(tmp_path)[1]
 
 
 @pytest.mark.parametrize(
