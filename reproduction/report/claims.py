@@ -109,11 +109,9 @@ def two_layers(tables: Tables) -> Finding:
         text += f" But {caveat}, with most images wrong, so this says little about depth."
     if (one := table.cell("1", "Human")) and (two := table.cell("2", "Human")):
         text += f" The expert's one and two layers err on {one.text()} and {two.text()}."
-    ours = {f"improved-{n}": cell for n in "123" if (cell := table.cell(n, "PSO", "improved"))}
-    if len(ours) == len(cells):
-        text += " Our improved track's one, two and three err on {}, {} and {}.".format(
-            *(cell.text() for cell in ours.values())
-        )
+    if ours := {f"improved-{n}": cell for n in "123" if (cell := table.cell(n, "PSO", "improved"))}:
+        listed = "; ".join(f"{cell.text()} at depth {cell.row}" for cell in ours.values())
+        text += f" Our improved track errs on {listed}."
         cells |= ours
     verdict = _verdict(0 < better == len(tests), table.budget, table.dataset)
     return Finding(verdict, text, [table.path], cells, caveat=caveat)
