@@ -1,7 +1,7 @@
 """What the commands of lip reading do: describe each corpus, run and record each track, and tabulate."""
 
 import argparse
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
@@ -82,10 +82,10 @@ def _run(
     return Folds(as_json(settings), as_json(outcomes))
 
 
-def _chosen(corpus: Corpus, speakers: Sequence[str], given: Sequence[str] | None) -> list[str]:
-    if unknown := [name for name in given or () if name not in speakers]:
-        raise UserError(f"--speakers: {corpus.title} has no {unknown[0]}. It has {', '.join(speakers)}.")
-    return [name for name in speakers if name in (given or speakers)]
+def _require_speakers(corpus: Corpus, speakers: Iterable[str], given: Sequence[str] | None) -> None:
+    known = dict.fromkeys(speakers)
+    if unknown := [name for name in given or () if name not in known]:
+        raise UserError(f"--speakers: {corpus.title} has no {unknown[0]}. It has {', '.join(known)}.")
 
 
 def _show_part(this: Invocation, corpus: Corpus, clips: Descriptors, finished: FinishedFolds) -> None:
@@ -95,7 +95,9 @@ def _show_part(this: Invocation, corpus: Corpus, clips: Descriptors, finished: F
         title = f"# Accuracy (%) on {corpus.title}, {track} track, {this.flags.budget} budget"
         print(f"\n{title}\n\n{report.speakers_table(reading)}", flush=True)
         if lacking := finished.lacking(track):
-            say(f"No table is written: the {track} track lacks {', '.join(lacking)}. Add them with --keep.")
+            say(f"No table is written: in the {track} track, this run lacks {', '.join(lacking)}.")
+    if not this.flags.keep:
+        say("--keep adds the speakers that --out holds from earlier runs.")
 
 
 def _publish(this: Invocation, corpus: Corpus, clips: Descriptors, finished: FinishedFolds) -> report.Reading:
@@ -121,6 +123,8 @@ def read_lips(
     Bad clips come up first.
     """
     flags = this.flags
+    for corpus in corpora:
+        _require_speakers(corpus, (clip.speaker for clip in corpus.clips), speakers)
     menu = _menu(flags.budget) if "improved" in this.tracks else {}
     wanted = [*experiment.DESCRIPTORS.values(), *chain(*menu.values())]
     described = {corpus.name: _describe(this, corpus, wanted) for corpus in corpora}
@@ -130,9 +134,9 @@ def read_lips(
         name, (everyone, _) = corpus.name, experiment.numbered_speakers(clips[corpus.name])
         folder = flags.out / "lipreading" / "models" / f"{name}-{flags.budget}"
         finished[name] = FinishedFolds(folder, clips[name].checksum, everyone, flags.seed, flags.keep)
-        chosen = _chosen(corpus, everyone, speakers)
+        _require_speakers(corpus, everyone, speakers)  # --skip-bad may have left none of a speaker's clips
         for track in this.tracks:
-            if some := [speaker for speaker in finished[name].lacking(track) if speaker in chosen]:
+            if some := [one for one in finished[name].lacking(track) if one in (speakers or everyone)]:
                 jobs[name, track] = some
                 planned += _planned_seconds(track, clips[name], flags.budget) * len(some) / len(everyone)
     if jobs:

@@ -81,8 +81,9 @@ def swarm_against_expert(tables: Tables) -> Finding:
         "With one and two layers, the swarm's test error is {2:.2f}% and {3:.2f}%, and the expert's {0:.2f}% "
         "and {1:.2f}%."
     ).format(*(cell.value for cell in cells.values()))
+    seeds = ", ".join(f"{name} has {_seeds(cell)}" for name, cell in cells.items())
     text += (
-        f" The swarm is worse in {worse} of {len(tests)} tests, with {_seeds(cells['pso-2'])} for two layers."
+        f" The swarm is worse in {worse} of {len(tests)} tests, which pair the models by seed ({seeds})."
         " The two differ in more than who tuned them. The swarm searches mask-out noise with the paper's "
         "costs, and the expert has Gaussian noise and cross-entropy. The table gives the epochs of each."
     )

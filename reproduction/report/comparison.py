@@ -64,10 +64,10 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
         found = [(v.budget, c) for v in usable if (c := v.cell(cell.row, cell.column, cell.track))]
         budget, committed = min(found, key=lambda one: one[0] != run.budget, default=(None, None))
         figures += cell.value is not None or committed is not None
-        if cell.value is None or committed is None:
-            finding = ["-", "-", "-" if cell.value is None else "none committed"]
-        elif budget != run.budget:
+        if committed is not None and budget != run.budget:
             finding = ["-", "-", f"committed at {budget}"]
+        elif cell.value is None or committed is None:
+            finding = ["-", "-", "-" if cell.value is None else "none committed"]
         else:
             finding, departs = _against(cell, committed, fixed)
             checked, departed = checked + 1, departed + departs

@@ -89,11 +89,12 @@ def _table(
         [m.name, str(m.seed), *_description(m.settings), f"{m.validation_error:.2f}", f"{m.error:.2f}"]
         for m in shown
     ]
+    ours = "one of the models below" if number == 3 else "the mean over the seeds below"
     paragraphs = [
         f"# Table {number}: {subject} on {TITLES[models.dataset]}, {models.budget} budget",
         *body,
         "## The models",
-        "The published figures are Sui et al.'s, on MNIST. Each of ours is the mean over the seeds below, "
+        f"The published figures are Sui et al.'s, on MNIST. Each of ours is {ours}, "
         f"with Wilson's interval for {len(shown[0].predictions):,} test images. Noise, rate and epochs are "
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",

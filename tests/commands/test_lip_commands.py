@@ -66,7 +66,8 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsy
     shutil.copytree(demo / ".cache", tmp_path / ".cache")
 
     assert ouluvs_loso.main([*flags, "--speakers", "nobody"]) == 2
-    assert f"has no nobody. It has {speakers[0]}" in capsys.readouterr().err
+    [line] = capsys.readouterr().err.splitlines()
+    assert f"has no nobody. It has {speakers[0]}" in line
 
     assert ouluvs_loso.main([*flags, "--speakers", speakers[3], speakers[1]]) == 0
     shown, said = capsys.readouterr()

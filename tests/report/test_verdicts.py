@@ -70,6 +70,8 @@ def test_compare_finds_the_committed_quick_run_and_no_other_data(tmp_path, capsy
     run(tmp_path / "results/quick", {"human-1": 300}, "quick")
     assert compare.main([run(tmp_path / "a", EVEN, "quick"), "--committed", committed]) == 1
     assert "1 of 1 cells" in capsys.readouterr().out
+    assert compare.main([str(tmp_path / "results/quick"), "--committed", committed]) == 0
+    assert capsys.readouterr().out.count("committed at standard") == 4
     assert (
         compare.main([run(tmp_path / "b", {"human-1": 900}, dataset="digits"), "--committed", committed]) == 0
     )
