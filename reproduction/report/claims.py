@@ -1,4 +1,4 @@
-"""The verdict on each claim, by a fixed rule, from the tables of a run."""
+"""The verdict on each claim, by a stated rule, from the tables of a run."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -95,7 +95,7 @@ def swarm_against_expert(tables: Tables) -> Finding:
 
 
 def two_layers(tables: Tables) -> Finding:
-    """Confirmed if the same tests find the swarm's two layers better than its one and its three."""
+    """Confirmed if no search failed, and the same tests put the swarm's two layers ahead of one and three."""
     if not (found := _table2(tables, "pso-1", "pso-2", "pso-3")):
         return NOT_RUN
     table, cells, tests = found
@@ -104,18 +104,24 @@ def two_layers(tables: Tables) -> Finding:
         *(cell.value for cell in cells.values())
     )
     text += f" Two are better in {better} of {len(tests)} tests."
-    caveat = ""
+    caveats = []
     if failed := [name for name, cell in cells.items() if np.mean(cell.runs) > FAILED]:
-        caveat = f"the search failed for {' and '.join(failed)}"
-        text += f" But {caveat}, with most images wrong, so this says little about depth."
+        caveats.append(f"the search failed for {' and '.join(failed)}")
+        text += (
+            f" But {caveats[0]}, with most images wrong, which says little about depth. We added that "
+            "condition to the rule after seeing such a failure."
+        )
     if (one := table.cell("1", "Human")) and (two := table.cell("2", "Human")):
         text += f" The expert's one and two layers err on {one.text()} and {two.text()}."
     if ours := {f"improved-{n}": cell for n in "123" if (cell := table.cell(n, "PSO", "improved"))}:
         listed = "; ".join(f"{cell.text()} at depth {cell.row}" for cell in ours.values())
         text += f" Our improved track errs on {listed}."
         cells |= ours
-    verdict = _verdict(0 < better == len(tests), table.budget, table.dataset)
-    return Finding(verdict, text, [table.path], cells, caveat=caveat)
+        best = min(ours.values(), key=lambda cell: float(np.mean(cell.runs)))
+        if best.row != "2" and "improved-2" in ours:
+            caveats.append(f"our improved track errs least at depth {best.row}")
+    verdict = _verdict(not failed and 0 < better == len(tests), table.budget, table.dataset)
+    return Finding(verdict, text, [table.path], cells, caveat="; ".join(caveats))
 
 
 def speed(tables: Tables) -> Finding:

@@ -67,7 +67,7 @@ def page(findings: Mapping[str, Finding], tables: Tables, folder: Path) -> str:
     paragraphs = [
         TITLE,
         "`python -m reproduction.claims` writes this page from the JSON files beside it. Each claim has "
-        "a fixed rule. It is *not confirmed* if the evidence contradicts it or is too weak, and its "
+        "a stated rule. It is *not confirmed* if the evidence contradicts it or is too weak, and its "
         "paragraph shows which. It is *open* until its evidence has been run at the `standard` budget, and "
         "*not testable here* if its rule needs data that we lack. Lines in the figures are 95% intervals.",
         summary(findings),

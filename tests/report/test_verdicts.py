@@ -121,16 +121,18 @@ def test_the_verdicts_follow_the_tests(tmp_path, changes, budget, verdicts):
 
 
 @pytest.mark.parametrize(("mistakes", "failed"), [(300, False), (8972, True)])
-def test_a_win_over_a_model_at_chance_is_called_so(tmp_path, mistakes, failed):
+def test_a_win_over_a_model_at_chance_confirms_nothing(tmp_path, mistakes, failed):
     run(tmp_path, EVEN | {"pso-2": 100, "pso-3": mistakes})
-    summary, paragraphs = claims.report(tmp_path)[1].split("\n## ", 1)
+    findings, page = claims.report(tmp_path)
+    summary, paragraphs = page.split("\n## ", 1)
+    assert findings["Two layers are best"].verdict == ("not confirmed" if failed else "confirmed")
     assert ("failed for pso-3" in summary) == ("failed for pso-3" in paragraphs) == failed
 
 
 def test_the_improved_depths_are_shown_and_leave_the_papers_verdict_alone(tmp_path):
     run(tmp_path, EVEN | {"pso-2": 100, "improved-1": 90, "improved-2": 120, "improved-3": 80})
     finding = claims.report(tmp_path)[0]["Two layers are best"]
-    assert finding.verdict == "confirmed"
+    assert (finding.verdict, finding.caveat) == ("confirmed", "our improved track errs least at depth 3")
     assert [cell.value for cell in finding.points.values()] == [1.37, 1.0, 1.4, 0.9, 1.2, 0.8]
 
 
