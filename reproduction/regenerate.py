@@ -59,10 +59,11 @@ def run(argv: Sequence[str] | None) -> int:
     if flags["track"] != "both" and any(minutes):
         say("The minutes below are for both tracks.")
     say("Stop it at any time: the same command goes on. The lip corpora run if --data-dir holds them.")
+    show = print if dry else say
     for step, time in zip(plan, minutes, strict=True):
         estimate = f"  # {time} min" if time else ""
-        say(f"  python -m reproduction.{step.command} {shlex.join(arguments(step))}{estimate}")
-    say(f"  python -m reproduction.claims {shlex.quote(str(flags['out']))}")
+        show(f"  python -m reproduction.{step.command} {shlex.join(arguments(step))}{estimate}")
+    show(f"  python -m reproduction.claims {shlex.quote(str(flags['out']))}")
     if dry:
         return 0
     if not find_spec("optuna"):

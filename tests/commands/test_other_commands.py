@@ -96,8 +96,9 @@ def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, caps
 
     monkeypatch.setattr(regenerate, "import_module", command)
     assert regenerate.main(["--dry-run"]) == 0
-    first, _, *listed = capsys.readouterr().err.splitlines()
-    assert " h on two cores" in first
+    listed, messages = (text.splitlines() for text in capsys.readouterr())
+    assert " h on two cores" in messages[0]
+    assert listed[-1].split()[2:] == ["reproduction.claims", "runs"]
     assert all(find_spec(line.split()[2]) for line in listed)
     assert not calls
 
