@@ -55,15 +55,18 @@ def _guess(
 ) -> np.ndarray:
     """A linear model's guesses for ``held``, with the penalty that does best on a ``split`` of ``known``."""
     known, held = _standardised(known, held)
-    models = [LogisticRegression(C=C) if targets.ndim == 1 else Ridge(1 / C) for C in (0.1, 1, 10, 100, 1000)]
+    model = LogisticRegression() if targets.ndim == 1 else Ridge()
     train, valid = split
 
-    def loss(model: LogisticRegression | Ridge) -> float:
-        guesses = model.fit(known[train], targets[train]).predict(known[valid]).reshape(targets[valid].shape)
+    # A weight on every row divides the penalty, whose own argument differs between scikit-learn's versions.
+    def loss(weight: float) -> float:
+        model.fit(known[train], targets[train], sample_weight=weight)
+        guesses = model.predict(known[valid]).reshape(targets[valid].shape)
         return np.mean(guesses != targets[valid] if targets.ndim == 1 else (guesses - targets[valid]) ** 2)
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return min(models, key=loss).fit(known, targets).predict(held)
+        best = min((0.1, 1.0, 10.0, 100.0, 1000.0), key=loss)
+        return model.fit(known, targets, sample_weight=best).predict(held)
 
 
 def _unexplained(
