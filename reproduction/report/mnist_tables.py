@@ -81,20 +81,23 @@ def _table(
     grid: list[list[str]],
     body: Sequence[str],
     cells: Sequence[Cell],
+    each: str = "the mean over the seeds below",
     **details: Any,
 ) -> Table:
-    """What the three tables share: the title, the method, and a row for each model."""
+    """What the three tables share: the title, the method, and a row for each model.
+
+    ``each`` says what a cell's figure is.
+    """
     shown = models.named(*NAMES[number])
     rows = [
         [m.name, str(m.seed), *_description(m.settings), f"{m.validation_error:.2f}", f"{m.error:.2f}"]
         for m in shown
     ]
-    ours = "one of the models below" if number == 3 else "the mean over the seeds below"
     paragraphs = [
         f"# Table {number}: {subject} on {TITLES[models.dataset]}, {models.budget} budget",
         *body,
         "## The models",
-        f"The published figures are Sui et al.'s, on MNIST. Each of ours is {ours}, "
+        f"The published figures are Sui et al.'s, on MNIST. Each of ours is {each}, "
         f"with Wilson's interval for {len(shown[0].predictions):,} test images. Noise, rate and epochs are "
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",
@@ -192,7 +195,8 @@ def table3(models: Models) -> Table:
         "validation error, and its noise is a mask-out probability. All other noise is a Gaussian σ, the "
         "only reading under which the printed 1.45 and 1.37 can be trained."
     )
-    return _table(3, "settings and test error (%)", models, grid, [markdown_table(beside), note], cells)
+    body = [markdown_table(beside), note]
+    return _table(3, "settings and test error (%)", models, grid, body, cells, each="one of the models below")
 
 
 def table4(models: Models) -> Table:
