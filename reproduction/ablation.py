@@ -1,38 +1,5 @@
 """Whether Eq. 14 of Sui et al. 2017 trains as printed: its readings compared on validation data."""
 
-import sys
-from collections.abc import Sequence
-from dataclasses import asdict
+from reproduction.cli.console import door
 
-from reproduction.command import Invocation, make_parser
-from reproduction.console import guarded
-from reproduction.errors import UserError
-from reproduction.experiments import ablation as experiment
-from reproduction.mnist_command import add_dataset_flag, load_dataset
-from reproduction.report.ablation import table
-
-
-def run(argv: Sequence[str] | None) -> None:
-    parser = make_parser("ablation", __doc__)
-    add_dataset_flag(parser)
-    this = Invocation(parser, argv, "sui2017")
-    flags, budget = this.flags, experiment.BUDGETS[this.flags.budget]
-    if "paper" not in this.tracks:
-        raise UserError("The ablation has no improved track. Use --track paper.")
-    dataset = load_dataset(flags)
-    plan = (
-        f"{len(experiment.variants(budget))} first layers with {budget.seeds} seeds each, on {dataset.name}"
-    )
-    with this.runner("Ablation", plan, experiment.planned_seconds(dataset, budget)) as runner:
-        outcomes = experiment.run(runner, dataset, budget, flags.seed)
-    this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
-    made = table(outcomes, dataset.name, flags.budget, asdict(budget) | {"noise": experiment.NOISE})
-    this.publish(made, this.folder / "ablation", {dataset.name: dataset.checksum()})
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return guarded(lambda: run(argv))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+main = door("mnist:ablation", globals())

@@ -1,15 +1,19 @@
 """Writing files so that an interruption never leaves half of one."""
 
 import hashlib
+import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from reproduction.errors import UserError
+
+MAX_JSON_BYTES = 100_000_000
 
 
 @contextmanager
@@ -28,6 +32,21 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 with Unix line ends, atomically."""
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def reading_json(path: Path, version: int, complaint: str) -> Iterator[Any]:
+    """Yield a document of at most this format ``version``. ``complaint`` has {} for what is amiss."""
+    try:
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise ValueError(f"it is larger than {MAX_JSON_BYTES:,} bytes")
+        document = json.loads(path.read_bytes())
+        if document["format_version"] > version:
+            raise ValueError(f"its format version is above {version}")
+        yield document
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise UserError(cause.join(complaint.rsplit("{}", 1))) from None
 
 
 def require_writable(folder: Path, flag: str = "--out") -> None:

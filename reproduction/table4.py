@@ -1,15 +1,5 @@
 """Table 4 of Sui et al. 2017: the test error of other auto-encoders, beside the swarm's mSDA."""
 
-import sys
-from collections.abc import Sequence
+from reproduction.cli.console import door
 
-from reproduction import mnist_command
-from reproduction.console import guarded
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return guarded(lambda: mnist_command.run(4, __doc__, argv))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+main = door("mnist:table", globals())

@@ -1,15 +1,16 @@
 import os
-import threading
-from concurrent.futures import Future
+import shutil
 from pathlib import Path
 
 import pytest
 from threadpoolctl import threadpool_limits
 
+from reproduction.learning import procedure
 from reproduction.models.backends import resolve_backend
+from reproduction.running.pools import Pool
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
-from reproduction.running.worker import RECEIVED
+from reproduction.search.trials import Trials
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -42,27 +43,34 @@ def one_thread():
         yield
 
 
-class InlinePool:
-    """Runs tasks in this process, one at a time, and notes what each was given."""
+@pytest.fixture(scope="module")
+def no_clock():
+    """Two fits are the same only if the clock ends neither search, and on a busy machine it would."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(procedure, "Trials", lambda *given: Trials(*given[:-1]))
+        yield
 
-    size = 1
+
+class NotingPool(Pool):
+    """Runs tasks in this process, and notes each one's data and other arguments."""
 
     def __init__(self):
-        self.calls, self.lock = [], threading.Lock()
+        self.calls = []
 
-    def send(self, key, arrays):
-        RECEIVED[key] = arrays
-        return key
-
-    def submit(self, function, task, data, arguments, *rest):
-        future = Future()
-        with self.lock:
-            self.calls.append((task.__name__, RECEIVED[data], arguments))
-            future.set_result(function(task, data, arguments, *rest))
-        return future
+    def submit(self, call, sent):
+        self.calls.append((sent, *call.args))
+        return super().submit(call, sent)
 
 
 @pytest.fixture
 def new_runner(tmp_path_factory):
     """Makes runners that start no process and share no stored result."""
-    return lambda: Runner(InlinePool(), Store(tmp_path_factory.mktemp("store")), resolve_backend("auto"))
+    return lambda: Runner(resolve_backend("auto"), NotingPool(), Store(tmp_path_factory.mktemp("store")))
+
+
+@pytest.fixture
+def copy_of_the_code(tmp_path):
+    """A folder in which the packages may be edited."""
+    for package in ("reproduction", "lbptop", "paper_tables"):
+        shutil.copytree(Path(__file__).parents[1] / package, tmp_path / package)
+    return tmp_path

@@ -1,7 +1,6 @@
 """The five data sets of Amaral et al. 2013."""
 
 import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,10 +8,11 @@ import numpy as np
 from sklearn.datasets import load_svmlight_file
 
 from reproduction.datasets.mnist import load_mnist
-from reproduction.datasets.sources import Source, cache_folder, locate
+from reproduction.datasets.sources import Source, locate
 from reproduction.datasets.splits import Dataset, Split
 from reproduction.errors import UserError
-from reproduction.files import atomic, digest, sha256
+from reproduction.files import digest, sha256
+from reproduction.running.store import Store, cache_folder, key_of
 
 LIBSVM = "https://www.csie.ntu.edu.tw/~cjlin/libsvmtools/datasets/"
 MUSHROOMS_SHA256 = "f39a4eb628dc61a7d43760815b061c9e497aa728ce1ad8bde57a09ef6043b538"
@@ -83,21 +83,14 @@ def _mushrooms(data_dir: Path | None) -> tuple[Split, ...]:
     return rows.take(slice(2000)), rows.take(slice(2000, 2500)), rows.take(slice(2500, None))
 
 
-def _rectangles_tables(path: Path) -> list[np.ndarray]:
-    """The training and test tables. The second is 628 MB of text, so it is parsed once and kept."""
-    kept = cache_folder() / "rectangles" / f"tables-v1-{RECTANGLES.sha256}.npz"
-    try:
-        with np.load(kept) as tables:
-            return [tables["train"], tables["test"]]
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error):
+def _rectangles_table(path: Path, part: str) -> np.ndarray:
+    """The test table is 628 MB of text, so each is parsed once and kept."""
+
+    def parse() -> np.ndarray:
         with zipfile.ZipFile(path) as archive:
-            train, test = (
-                np.loadtxt(archive.open(f"rectangles_{part}.amat"), dtype=np.float32).astype(np.uint8)
-                for part in ("train", "test")
-            )
-    with atomic(kept) as scratch:
-        np.savez_compressed(scratch, train=train, test=test)
-    return [train, test]
+            return np.loadtxt(archive.open(f"rectangles_{part}.amat"), dtype=np.float32).astype(np.uint8)
+
+    return Store(cache_folder() / "rectangles").remembered(key_of(RECTANGLES.sha256, part), np.ndarray, parse)
 
 
 def _rectangles(data_dir: Path | None) -> tuple[Split, ...]:
@@ -106,7 +99,7 @@ def _rectangles(data_dir: Path | None) -> tuple[Split, ...]:
         raise UserError(f"{path} is truncated or another file: its checksum is wrong. {RECTANGLES.advice()}")
     known, test = (
         Split(table[:, :-1].astype(np.float32), table[:, -1].astype(np.int64))
-        for table in _rectangles_tables(path)
+        for table in (_rectangles_table(path, "train"), _rectangles_table(path, "test"))
     )
     return known.take(slice(1000)), known.take(slice(1000, None)), test
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pooch
 
 from reproduction.errors import UserError
+from reproduction.running.store import cache_folder
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,6 @@ class Source:
         return (
             f"Get it from {self.mirrors[0]}{self.name}, put it in DIR/{self.folder}/ and pass --data-dir DIR."
         )
-
-
-def cache_folder() -> Path:
-    """The user's cache folder, or ``$REPRODUCTION_CACHE``."""
-    return pooch.create(pooch.os_cache("pso-msda"), "", env="REPRODUCTION_CACHE").abspath
 
 
 def locate(source: Source, data_dir: Path | None) -> Path:

@@ -1,6 +1,7 @@
 """A data set with its three splits."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,27 @@ class Split(NamedTuple):
         return Split(self.X[rows], self.y[rows])
 
 
+def no_rows() -> np.ndarray:
+    return np.empty(0)
+
+
+@dataclass(frozen=True)
+class Data:
+    """All that a training task may see, which is no test label. What is not given is empty."""
+
+    X: np.ndarray
+    y: np.ndarray = field(default_factory=no_rows)
+    X_val: np.ndarray = field(default_factory=no_rows)
+    y_val: np.ndarray = field(default_factory=no_rows)
+    X_test: np.ndarray = field(default_factory=no_rows)
+    #: What stands in for ``y`` and ``y_val`` in a search without labels.
+    clusters: Sequence[np.ndarray] = ()
+
+    @property
+    def labelled(self) -> bool:
+        return len(self.y) > 0
+
+
 @dataclass(frozen=True)
 class Dataset:
     name: str
@@ -25,15 +47,13 @@ class Dataset:
     valid: Split
     test: Split
 
-    def without_test_labels(self) -> dict[str, np.ndarray]:
-        """All that a training task may see. Its predictions are scored afterwards, elsewhere."""
-        return {
-            "X": self.train.X,
-            "y": self.train.y,
-            "X_val": self.valid.X,
-            "y_val": self.valid.y,
-            "X_test": self.test.X,
-        }
+    def without_test(self, rows: int | None = None) -> Data:
+        """The first training ``rows``, and the validation rows."""
+        return Data(*self.train.take(slice(rows)), *self.valid)
+
+    def without_test_labels(self, rows: int | None = None) -> Data:
+        """The same with the test inputs. Predictions for them are scored afterwards, elsewhere."""
+        return Data(*self.train.take(slice(rows)), *self.valid, self.test.X)
 
     def checksum(self) -> str:
         """The SHA-256 of the loaded arrays."""

@@ -1,1 +1,1 @@
-"""The protocol behind each table."""
+"""A folder for each study, and beside them what several share."""

@@ -1,27 +1,27 @@
 """The method of Sui et al. in the ``paper`` track: Algorithm 1 chooses a stack, which is then fine-tuned."""
 
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from operator import itemgetter
-from typing import Any
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from reproduction.errors import DivergenceError
-from reproduction.experiments.tasks import (
-    Settings,
-    finetuning_seconds,
-    particle_fitness,
-    pretraining_seconds,
-)
-from reproduction.running.runner import Runs, Task
+from reproduction.models.settings import Stack
+from reproduction.running.runner import Runner, Task
+from reproduction.running.timing import pretraining_seconds
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
-from reproduction.search.space import Ranges
+from reproduction.search.fitness import last_layer_objective
+from reproduction.search.space import Candidate, Ranges
 
 #: What the swarm does not choose.
-MSDA = {"kind": "mdae", "cost": "paper", "noise_model": "maskout"}
+MSDA = Stack(kind="mdae", cost="paper", noise_model="maskout")
+R = TypeVar("R")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Swarm:
     """The size of a search. Each particle is pre-trained for ``epochs`` on the first ``rows`` (None: all)."""
 
@@ -32,83 +32,47 @@ class Swarm:
     ranges: Ranges = field(default_factory=Ranges)
     batch_size: int = 20
 
-    @property
-    def stack(self) -> dict[str, Any]:
-        return MSDA | {"epochs": self.epochs, "batch_size": self.batch_size}
-
     def typical_widths(self, inputs: int, layers: int) -> list[float]:
         return [inputs] + [sum(self.ranges.units) / 2] * layers
 
     def seconds(self, shape: tuple[int, ...], layers: int) -> float:
-        """The planned time of a search on data of this shape. Scoring costs about half an epoch."""
-        rows = min(self.rows or shape[0], shape[0])
-        stack = self.stack | {"epochs": self.epochs + 0.5}
-        particle = pretraining_seconds(self.typical_widths(shape[1], layers), rows, stack)
+        """The estimate for a search on data of this shape. Scoring costs about half an epoch."""
+        widths, rows = self.typical_widths(shape[1], layers), min(self.rows or shape[0], shape[0])
+        particle = pretraining_seconds(widths, rows, self.epochs + 0.5, self.batch_size, "sgd")
         return self.particles * self.generations * particle
 
 
-@dataclass(frozen=True)
-class Training:
-    """How a chosen stack is pre-trained on all the training rows, and then fine-tuned."""
-
-    pretraining_epochs: int
-    finetuning_epochs: int
-    pretraining_batch: int = 20
-    finetuning_batch: int = 100
-    finetuning_rate: float = 0.3
-    momentum: float = 0.9
-
-    def arguments(self, stack: Settings) -> dict[str, Any]:
-        """The settings that ``train_classifier`` takes."""
-        return {
-            "stack": {**stack, "epochs": self.pretraining_epochs, "batch_size": self.pretraining_batch},
-            "finetuning": {
-                "epochs": self.finetuning_epochs,
-                "batch_size": self.finetuning_batch,
-                "learning_rate": self.finetuning_rate,
-                "momentum": self.momentum,
-            },
-        }
-
-    def seconds(self, widths: list[float], rows: int) -> float:
-        pretraining = pretraining_seconds(widths, rows, self.arguments(MSDA)["stack"])
-        return pretraining + finetuning_seconds(widths, rows, self.finetuning_epochs, self.finetuning_batch)
-
-
-def search(runner: Runs, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[dict[str, Any]]:
-    """Run Algorithm 1 on unlabelled ``X``. Return every evaluation: generation, settings and fitness."""
-    data = runner.share({"X": X[: swarm.rows]})
-    planned = swarm.seconds(X.shape, layers) / (swarm.particles * swarm.generations)
+def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[Candidate]:
+    """Run Algorithm 1 on unlabelled ``X``, and return every evaluation. One that diverges is the worst."""
+    X, base = X[: swarm.rows], replace(MSDA, epochs=swarm.epochs, batch_size=swarm.batch_size)
+    estimate = swarm.seconds(X.shape, layers) / (swarm.particles * swarm.generations)
 
     def evaluate(positions: list[np.ndarray]) -> list[float]:
-        stacks = [swarm.stack | swarm.ranges.settings(position) for position in positions]
-        tasks = [Task(particle_fitness, data, {"stack": stack, "seed": seed}, planned) for stack in stacks]
-        return [float(result["fitness"]) for result in runner.run(tasks)]
+        stacks = [swarm.ranges.choice(position).stack(base) for position in positions]
+        tasks = (
+            Task(partial(last_layer_objective, X, one, seed, runner.backend), estimate) for one in stacks
+        )
+        return [np.inf if isinstance(loss, DivergenceError) else loss for loss in runner.attempt(tasks)]
 
     toolbox = make_toolbox(evaluate, *swarm.ranges.bounds(layers), np.random.default_rng([seed, layers]))
-    _, logbook = algorithm1(toolbox, swarm.particles, swarm.generations)
     return [
-        {
-            "generation": entry["generation"],
-            "settings": swarm.ranges.settings(position),
-            "fitness": loss if np.isfinite(loss) else None,
-        }
-        for entry in logbook
+        Candidate(swarm.ranges.choice(position), loss, entry["generation"])
+        for entry in algorithm1(toolbox, swarm.particles, swarm.generations)[1]
         for position, loss in zip(entry["positions"], entry["losses"], strict=True)
     ]
 
 
-def train_best(runner: Runs, task: Task, history: list[dict[str, Any]], training: Training) -> dict[str, Any]:
-    """Run ``task`` with the settings of the swarm's best stack. Return those, and the task's result.
+def train_best(
+    runner: Runner, history: Sequence[Candidate], call: Callable[[Stack], partial[R]], estimate: float
+) -> tuple[Stack, R, int]:
+    """The swarm's best stack, the result of its ``call``, and the number of better stacks that were rejected.
 
     A stack may survive a particle's short training and diverge in the full one. It then has the worst
-    fitness, like any that diverges, and the next best takes its place. ``rejected`` counts those.
+    fitness, like any that diverges, and the next best takes its place.
     """
-    ranked = sorted((entry for entry in history if entry["fitness"] is not None), key=itemgetter("fitness"))
-    for rejected, entry in enumerate(ranked):
-        settings = training.arguments(MSDA | entry["settings"])
-        planned = 0 if rejected else task.planned
-        [result] = runner.run([replace(task, arguments={**task.arguments, **settings}, planned=planned)])
-        if "diverged" not in result:
-            return {"settings": settings, "search": history, "rejected": rejected, **result}
+    ranked = sorted((one for one in history if np.isfinite(one.fitness)), key=lambda one: one.fitness)
+    for rejected, candidate in enumerate(ranked):
+        with suppress(DivergenceError):
+            stack = candidate.settings.stack(MSDA)
+            return stack, runner.call(call(stack), 0 if rejected else estimate), rejected
     raise DivergenceError("Every stack that the swarm tried diverged. Try another --seed.")

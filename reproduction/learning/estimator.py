@@ -1,6 +1,7 @@
 """Feature learning with no tuning, as a scikit-learn transformer."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +12,10 @@ from sklearn.utils import Tags, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from reproduction.errors import UserError
-from reproduction.learning.fitting import fit_network, not_classes
+from reproduction.learning.fitting import best_params, fit_network, history, not_classes
 from reproduction.models.backends import resolve_backend
-from reproduction.models.settings import check_number, draw_seed
-from reproduction.running.inline import InlineRunner
+from reproduction.models.checks import check_number, draw_seed
+from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
 _INPUT = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": "allow-nan"}
@@ -40,6 +41,7 @@ def _labels(y: Any, X: Any) -> np.ndarray | None:
     return None if reason else y
 
 
+@dataclass(eq=False, repr=False)
 class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A particle swarm chooses a marginalised stacked denoising auto-encoder, whose codes are the features.
 
@@ -61,9 +63,9 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         ``hidden_units``, ``noise``, ``learning_rate``, ``epochs`` and ``batch_size`` of the stack, and with
         labels the settings of its fine-tuning.
     history_ : DataFrame
-        A row for each candidate: its ``generation`` and settings, the ``rounds`` that it survived (of 2), its
-        last ``fitness`` (lower is better) and validation ``error`` in percent, and the planned seconds
-        ``spent`` so far.
+        A row for each candidate: its ``generation`` and settings, the stages that it survived (``rounds``,
+        of 2), its last ``fitness`` (lower is better) and validation ``error`` in percent, and the estimated
+        seconds ``spent`` so far.
     network_ : Network
         The scaling and the weights. With labels, its ``predict`` classifies rows.
     backend_ : str
@@ -76,18 +78,11 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     178
     """
 
-    def __init__(
-        self,
-        time_limit: float = 150.0,
-        *,
-        work_dir: str | Path | None = None,
-        backend: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.time_limit = time_limit
-        self.work_dir = work_dir
-        self.backend = backend
-        self.random_state = random_state
+    time_limit: float = 150.0
+    _: KW_ONLY
+    work_dir: str | Path | None = None
+    backend: str = "auto"
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """``X`` is (samples, inputs). Rows of one of the ``groups`` never validate each other."""
@@ -96,10 +91,10 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         y = None if y is None else _labels(y, X)
         groups = None if groups is None else _one_for_each_row("groups", groups, X)
         store = None if self.work_dir is None else Store(Path(self.work_dir))
-        runner = InlineRunner(resolve_backend(self.backend), store)
+        runner = Runner(resolve_backend(self.backend), store=store)
         fitted = fit_network(runner, X, y, groups, float(self.time_limit), draw_seed(self.random_state))
-        self.network_, self.best_params_, self.backend_ = fitted.network, fitted.settings, runner.backend
-        self.history_ = pd.DataFrame(fitted.history)
+        self.network_, self.best_params_, self.backend_ = fitted.network, best_params(fitted), runner.backend
+        self.history_ = history(fitted)
         self._n_features_out = fitted.network.width
         return self
 

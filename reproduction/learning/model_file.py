@@ -1,19 +1,19 @@
 """The model file: an NPZ archive of plain arrays and one JSON header. docs/learning.md has the format."""
 
 import json
-import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from reproduction.datasets.user import Schema
 from reproduction.errors import UserError
 from reproduction.files import atomic
-from reproduction.learning.network import Network
-from reproduction.learning.scaling import SEGMENTS, Scaling
+from reproduction.models.network import Network
+from reproduction.models.scaling import SEGMENTS, Scaling
 
 FORMAT, FORMAT_VERSION = "pso-msda model", 1
 #: Twice what the widest network over the most columns takes.
@@ -31,6 +31,7 @@ class Model:
 
 def save(model: Model, path: Path | str) -> None:
     network = model.network
+    assert network.scaling
     header = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -39,8 +40,7 @@ def save(model: Model, path: Path | str) -> None:
         "schema": model.schema.to_json(),
         "about": model.about,
     }
-    arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-    arrays |= {"knots": network.scaling.knots, "medians": network.scaling.medians}
+    arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8), **vars(network.scaling)}
     for depth, (W, b) in enumerate(network.layers):
         arrays |= {f"W{depth}": W, f"b{depth}": b}
     with atomic(Path(path)) as scratch, scratch.open("wb") as file:
@@ -51,7 +51,7 @@ def load(path: Path | str) -> Model:
     """Read a model of this or any earlier format version. Nothing is unpickled."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            if (size := sum(member.file_size for member in zipfile.ZipFile(file).infolist())) > MAX_BYTES:
+            if (size := sum(member.file_size for member in ZipFile(file).infolist())) > MAX_BYTES:
                 raise ValueError(f"it unpacks to {size:,} bytes, and the limit is {MAX_BYTES:,}")
             header = json.loads(bytes(archive["header"])) if "header" in archive else None
             if not isinstance(header, dict) or header.get("format") != FORMAT:
@@ -66,15 +66,7 @@ def load(path: Path | str) -> Model:
         raise
     except OSError as error:
         raise UserError(f"Cannot read the model {path}: {error.strerror or error}.") from None
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        EOFError,
-        RuntimeError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
+    except (ValueError, LookupError, TypeError, EOFError, RuntimeError, BadZipFile, zlib.error) as error:
         raise UserError(f"{path} is damaged, or is not a model that `learn fit` wrote: {error}.") from None
 
 

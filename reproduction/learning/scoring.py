@@ -10,9 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from reproduction.datasets.user import Training
-from reproduction.learning.network import Network
 from reproduction.learning.splitting import hold_out
-from reproduction.models.rows import Rows
+from reproduction.models.network import Network
 
 #: The most rows that are held out, and that the simple models train on.
 HELD_ROWS, TRAINING_ROWS = 2000, 10_000
@@ -40,7 +39,7 @@ def _kinds(network: Network, X: np.ndarray, seed: int) -> dict[str, Features]:
     return {
         "raw": lambda rows: rows,
         "pca": lambda rows: pca.transform(rows)[:, :kept],
-        "learned": lambda rows: Rows(rows, network.hidden).dense(),
+        "learned": network.codes,
     }
 
 
@@ -81,10 +80,9 @@ def _unexplained(
     errors = {kind: np.zeros(len(unseen)) for kind in kinds}
     for hidden in parts:
         guessed, left = hidden[:GUESSED], np.isin(np.arange(len(means)), hidden, invert=True)
-        truth, rest, unseen_rest = (
+        truth, (rest, unseen_rest) = (
             unseen[:, guessed],
-            np.where(left, seen, means),
-            np.where(left, unseen, means),
+            (np.where(left, rows, means) for rows in (seen, unseen)),
         )
         of_mean += np.square(truth - means[guessed]).sum(axis=1).mean()
         for kind, features in kinds.items():
@@ -105,6 +103,7 @@ def score(network: Network, data: Training, known: np.ndarray, held: np.ndarray,
     known = known[first]
     labels, members = (None if values is None else values[known] for values in (y, data.groups))
     split = hold_out(len(known), labels, members, HELD_ROWS, rng)
+    assert network.scaling
     seen, unseen = network.scaling(X[known]), network.scaling(X[held])
     kinds = _kinds(network, seen, seed)
     widths = {kind: features(seen[:1]).shape[1] for kind, features in kinds.items()}

@@ -12,41 +12,44 @@ import pytensor.tensor as pt
 from pytensor.gradient import disconnected_grad
 from pytensor.tensor import TensorVariable as Tensor
 
-from reproduction.models.adam_update import BETAS, AdamUpdate
-from reproduction.models.graphs import Step, mean_objective
-from reproduction.models.objectives import Objective, encode, negative_log_likelihood
+from reproduction.models.graphs import Loss, Step, mlp_inputs
+from reproduction.models.objectives import encode, negative_log_likelihood
 from reproduction.models.rows import Rows
 
+BETAS, EPSILON = (0.9, 0.999), 1e-8
+#: This keeps the moments of an idle weight from decaying into slow denormal numbers.
+TINY = 1e-25
 #: The share of the steps over which the rate rises from 0.
 WARM_UP = 0.05
 #: The rows from which a centre is estimated.
 CENTRE_ROWS = 1000
 
 
-def _descend(loss: Tensor, parameters: list[Tensor], constants: list[Tensor], feeds: list[Tensor]) -> Step:
-    """The state is the parameters, the constants, and each parameter's two moments."""
-    rate, gradients = pt.fscalar("rate"), pt.grad(loss, parameters)
-    first, second = ([p.type() for p in parameters] for _ in BETAS)
-    updates = (AdamUpdate()(*parts, rate) for parts in zip(parameters, first, second, gradients, strict=True))
-    moved, means, squares = map(list, zip(*updates, strict=True))
-    return Step(parameters + constants + first + second, [*feeds, rate], moved + constants + means + squares)
+def formula(p: Tensor, m: Tensor, v: Tensor, g: Tensor, rate: Tensor) -> list[Tensor]:
+    """From a parameter, its two moments, its gradient and the rate, the next values of the first three."""
+    beta1, beta2, epsilon, tiny = map(np.float32, (*BETAS, EPSILON, TINY))
+    m, v = beta1 * m + (1 - beta1) * g + tiny, beta2 * v + (1 - beta2) * g * g + tiny
+    return [p - rate * m / (pt.sqrt(v) + epsilon), m, v]
 
 
-def adam_pretraining_step(form: Objective) -> Step:
-    centre = pt.fvector("centre")
-    layer, feeds, mean = mean_objective(form, centre)
-    return _descend(mean, list(layer), [centre], feeds)
+def adam(loss: Loss, update: Callable[..., list[Tensor]] = formula) -> Step:
+    """The state ends with the parameters' first moments, and then their second."""
+    rate, gradients = pt.fscalar("rate"), pt.grad(loss.value, loss.parameters)
+    first, second = ([p.type() for p in loss.parameters] for _ in BETAS)
+    updates = (update(*parts, rate) for parts in zip(loss.parameters, first, second, gradients, strict=True))
+    moved, means, squares = zip(*updates, strict=True)
+    state = [*loss.parameters, *loss.constants, *first, *second]
+    return Step(state, [*loss.feeds, rate], [*moved, *loss.constants, *means, *squares])
 
 
-def adam_finetuning_step(hidden_layers: int, pushed: bool = False) -> Step:
+def noisy_finetuning_loss(hidden_layers: int, adversarial: bool = False) -> Loss:
     """Gaussian noise on the inputs, and dropout to the mean on the hidden units.
 
-    If ``pushed``, each noisy row then moves a fixed distance up the gradient of its loss.
+    If ``adversarial``, each noisy row then moves the distance ``push`` up the gradient of its loss.
     """
-    parameters = [part for _ in range(hidden_layers + 1) for part in (pt.fmatrix(), pt.fvector())]
-    centres = [pt.fvector() for _ in range(hidden_layers + 1)]
+    parameters, (x, targets, share) = mlp_inputs(hidden_layers)
+    centres = tuple(pt.fvector() for _ in range(hidden_layers + 1))
     draws = [pt.fmatrix(f"draws{depth}") for depth in range(hidden_layers + 1)]
-    x, targets, share = pt.fmatrix("x"), pt.fmatrix("targets"), pt.fvector("share")
     noise, dropout, push = map(pt.fscalar, ("input_noise", "dropout", "push"))
 
     def losses(seen: Tensor) -> Tensor:
@@ -56,11 +59,11 @@ def adam_finetuning_step(hidden_layers: int, pushed: bool = False) -> Step:
         return negative_log_likelihood(pt.dot(seen, parameters[-2]) + parameters[-1], targets)
 
     seen, feeds = x - centres[0] + noise * draws[0], [x, targets, share, noise, dropout, *draws]
-    if pushed:
+    if adversarial:
         uphill = pt.grad(losses(seen).sum(), seen)
         length = pt.sqrt(pt.square(uphill).sum(axis=1, keepdims=True)) + np.float32(1e-15)
         seen, feeds = disconnected_grad(seen + uphill * (push / length)), [*feeds, push]
-    return _descend((losses(seen) * share).sum(), parameters, centres, feeds)
+    return Loss((losses(seen) * share).sum(), parameters, feeds, centres)
 
 
 def schedule(rate: float, steps: int) -> Callable[[np.ndarray], np.ndarray]:

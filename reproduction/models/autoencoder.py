@@ -1,6 +1,7 @@
 """The stacked auto-encoder of both papers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import pairwise
 from math import ceil
 from typing import Any, Self
@@ -14,10 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from reproduction.errors import DivergenceError, UserError
 from reproduction.models import adam
 from reproduction.models.backends import compile_step, resolve_backend
-from reproduction.models.graphs import Step, scoring_step
-from reproduction.models.objectives import Objective
-from reproduction.models.rows import Rows
-from reproduction.models.settings import (
+from reproduction.models.checks import (
     MAX_WEIGHTS,
     check_choice,
     check_count,
@@ -25,8 +23,12 @@ from reproduction.models.settings import (
     draw_seed,
     per_layer,
 )
-from reproduction.models.thin import descent_step
-from reproduction.models.training import Loop, initial_weights
+from reproduction.models.graphs import Rule, descent, pretraining_loss, scoring
+from reproduction.models.network import Network
+from reproduction.models.objectives import KINDS, Objective
+from reproduction.models.rows import Rows
+from reproduction.models.settings import Stack, stated
+from reproduction.models.training import Loop, Scalars, initial_weights
 
 #: The objective does not depend on the batch, and a large one is faster.
 SCORING_BATCH = 256
@@ -37,6 +39,7 @@ def _at_rest(centre: np.ndarray, form: Objective) -> np.ndarray:
     return centre if form.decoder == "linear" else logit(np.clip(centre, 0.001, 0.999))
 
 
+@dataclass(eq=False, repr=False)
 class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Sigmoid auto-encoders with tied weights, trained one layer after another.
 
@@ -45,7 +48,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     hidden_units : int or sequence of int
         The width of each layer.
     kind : {"mdae", "dae", "cae", "ae"}
-        Marginalised denoising, explicit denoising, contractive or plain.
+        Marginalised denoising, explicit denoising, contractive or plain; or any other of ``KINDS``.
     cost : {"paper", "sse", "ce", "exp"}, or one of the last three for each layer
         "paper" is squared error in layer 1 and cross-entropy above it. "ce" needs inputs in [0, 1].
     noise : float, or one for each layer
@@ -59,7 +62,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     tau : float, or one for each layer
         The τ of the "exp" cost. A τ far below the squared error of a row overflows.
     contraction : float
-        The weight of the "cae" penalty.
+        The weight λ of a penalty, such as that of "cae".
     decoder : {"sigmoid", "linear"}
         For layers whose cost is "sse" or "exp". "linear" suits inputs outside [0, 1].
     curvature : {"gauss-newton", "printed"}
@@ -77,6 +80,8 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     weights_ : list of arrays, each (inputs, units)
     hidden_biases_ : list of arrays, each (units,)
     visible_biases_ : list of arrays, each (inputs,)
+    network_ : Network
+        The encoders.
     backend_ : str
         The backend that did the training.
 
@@ -88,46 +93,39 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     (1797, 20)
     """
 
-    weights_: list[np.ndarray]
-    hidden_biases_: list[np.ndarray]
-    visible_biases_: list[np.ndarray]
+    hidden_units: int | Sequence[int] = (500,)
+    _: KW_ONLY
+    kind: str = "mdae"
+    cost: str | Sequence[str] = "paper"
+    noise: float | Sequence[float] = 0.5
+    noise_model: str = "maskout"
+    learning_rate: float = 0.1
+    epochs: int = 10
+    batch_size: int = 100
+    tau: float | Sequence[float] = 100.0
+    contraction: float = 0.1
+    decoder: str = "sigmoid"
+    curvature: str = "gauss-newton"
+    optimizer: str = "sgd"
+    warm_start: bool = False
+    backend: str = "auto"
+    random_state: Any = None
 
-    def __init__(
-        self,
-        hidden_units: int | Sequence[int] = (500,),
-        *,
-        kind: str = "mdae",
-        cost: str | Sequence[str] = "paper",
-        noise: float | Sequence[float] = 0.5,
-        noise_model: str = "maskout",
-        learning_rate: float = 0.1,
-        epochs: int = 10,
-        batch_size: int = 100,
-        tau: float | Sequence[float] = 100.0,
-        contraction: float = 0.1,
-        decoder: str = "sigmoid",
-        curvature: str = "gauss-newton",
-        optimizer: str = "sgd",
-        warm_start: bool = False,
-        backend: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.hidden_units = hidden_units
-        self.kind = kind
-        self.cost = cost
-        self.noise = noise
-        self.noise_model = noise_model
-        self.learning_rate = learning_rate
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.tau = tau
-        self.contraction = contraction
-        self.decoder = decoder
-        self.curvature = curvature
-        self.optimizer = optimizer
-        self.warm_start = warm_start
-        self.backend = backend
-        self.random_state = random_state
+    @classmethod
+    def of(cls, stack: Stack, seed: int | None, backend: str) -> Self:
+        return cls(backend=backend, random_state=seed).set_params(**stated(stack))
+
+    @classmethod
+    def holding(cls, network: Network, optimizer: str = "sgd") -> Self:
+        """A stack with the encoders of ``network``, ready to be fine-tuned."""
+        stack = cls([len(b) for _, b in network.hidden], optimizer=optimizer)
+        stack.weights_, stack.hidden_biases_ = map(list, zip(*network.hidden, strict=True))
+        stack.n_features_in_ = len(stack.weights_[0])
+        return stack
+
+    @property
+    def network_(self) -> Network:
+        return Network.of(self.weights_, self.hidden_biases_)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on ``X`` of shape (samples, inputs): dense, sparse or memory-mapped. ``y`` is ignored."""
@@ -158,15 +156,16 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
                 )
                 state = adam.starting_state(layer, [centre])
                 scalars["rate"] = adam.schedule(self.learning_rate, steps)
-                loop = self._loop(backend, adam.adam_pretraining_step, form, scalars, state, rows, noise)
+                loop = self._loop(backend, adam.adam, form, scalars, state, rows, noise)
                 layer = adam.shift_layer(self._train(loop, order, form, depth), centre, -1)
             elif self.epochs:
-                step = descent_step(backend, self.batch_size)
-                loop = self._loop(backend, step, form, scalars, layer, rows, noise)
+                loop = self._loop(backend, descent, form, scalars, layer, rows, noise)
                 layer = self._train(loop, order, form, depth)
             layers.append(layer)
 
-        self.weights_, self.hidden_biases_, self.visible_biases_ = map(list, zip(*layers, strict=True))
+        self.weights_: list[np.ndarray] = [W for W, _, _ in layers]
+        self.hidden_biases_: list[np.ndarray] = [b for _, b, _ in layers]
+        self.visible_biases_: list[np.ndarray] = [c for _, _, c in layers]
         self.backend_ = backend
         self._n_features_out = widths[-1]
         return self
@@ -174,8 +173,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def transform(self, X: Any) -> np.ndarray:
         """The codes of the last layer, as float32 of shape (samples, units)."""
         check_is_fitted(self, "weights_")
-        X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return Rows(X, list(zip(self.weights_, self.hidden_biases_, strict=True))).dense()
+        return self.network_.codes(validate_data(self, X, accept_sparse="csr", reset=False))
 
     def objective(self, X: Any) -> np.ndarray:
         """Each layer's objective, averaged over the rows of ``X``. A DAE's uses one fixed draw of noise."""
@@ -185,10 +183,10 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         layers = zip(self.weights_, self.hidden_biases_, self.visible_biases_, strict=True)
         means = []
         for (W, b, c), (form, scalars) in zip(layers, plan, strict=True):
-            state = [np.zeros(()), W, b, c]
-            loop = self._loop(backend, scoring_step, form, scalars, state, rows, np.random.default_rng(0))
+            state = [W, b, c, np.zeros(())]
+            loop = self._loop(backend, scoring, form, scalars, state, rows, np.random.default_rng(0))
             loop.epoch(np.arange(len(rows)))
-            means.append(float(loop.state[0]) / len(rows))
+            means.append(float(loop.state[-1]) / len(rows))
             if not np.isfinite(means[-1]):
                 remedy = "Raise tau." if form.cost == "exp" else "Scale the inputs to [0, 1]."
                 raise DivergenceError(f"The objective of layer {len(means)} overflows float32. {remedy}")
@@ -202,13 +200,13 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             loop.train_epoch(order, f"Epoch {epoch + 1} of layer {depth + 1}", remedy, parts=3)
         return loop.snapshot(3)
 
-    def _plan(self) -> tuple[list[int], list[tuple[Objective, dict[str, Any]]]]:
+    def _plan(self) -> tuple[list[int], list[tuple[Objective, Scalars]]]:
         """Check the settings. Return the widths, and each layer's objective with its scalars."""
         widths = per_layer("hidden_units", self.hidden_units, np.size(self.hidden_units))
         check_count("The number of layers in hidden_units", len(widths), 1)
         for width in widths:
             check_count("Each of hidden_units", width, 1)
-        check_choice("kind", self.kind, ("mdae", "dae", "cae", "ae"))
+        check_choice("kind", self.kind, KINDS)
         check_choice("noise_model", self.noise_model, ("maskout", "gaussian"))
         check_choice("decoder", self.decoder, ("sigmoid", "linear"))
         check_choice("curvature", self.curvature, ("gauss-newton", "printed"))
@@ -228,20 +226,15 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
             check_choice("cost", cost, ("sse", "ce", "exp"))
             check_number("noise", noise, zero=True)
             check_number("tau", tau)
-            if self.kind in ("mdae", "dae") and self.noise_model == "maskout" and noise >= 1:
+            decoder = "sigmoid" if cost == "ce" else self.decoder
+            form = Objective(self.kind, cost, self.noise_model, decoder, self.curvature)
+            if form.definition.reads_noise and self.noise_model == "maskout" and noise >= 1:
                 raise UserError(
                     f"Mask-out noise is a probability and must be below 1, not {noise}. "
                     'For a standard deviation, set noise_model="gaussian".'
                 )
-            decoder = "sigmoid" if cost == "ce" else self.decoder
-            form = Objective(self.kind, cost, self.noise_model, decoder, self.curvature)
-            scalars = {
-                "noise": noise,
-                "tau": tau,
-                "contraction": self.contraction,
-                "rate": self.learning_rate,
-            }
-            plan.append((form, scalars))
+            knobs: Scalars = {"noise": noise, "tau": tau, "contraction": self.contraction}
+            plan.append((form, knobs | {"rate": self.learning_rate}))
         return [int(width) for width in widths], plan
 
     def _rows(self, X: Any, first: Objective, reset: bool) -> Rows:
@@ -256,19 +249,20 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def _loop(
         self,
         backend: str,
-        build: Callable[[Objective], Step],
+        rule: Rule,
         form: Objective,
-        scalars: dict[str, Any],
+        scalars: Scalars,
         state: list[np.ndarray],
         rows: Rows,
         rng: np.random.Generator,
     ) -> Loop:
         draw: Any = rng.random if form.noise_model == "maskout" else rng.standard_normal
-        draws = {"draws": (draw, rows.shape[1])} if form.kind == "dae" else None
+        draws = {"draws": (draw, rows.shape[1])} if form.definition.corrupts else None
         batch = self.batch_size
-        if build is scoring_step:
+        if rule is scoring:
             batch = ceil(len(rows) / ceil(len(rows) / SCORING_BATCH))
-        return Loop(compile_step(backend, build, form), state, {"x": rows}, scalars, batch, draws)
+        program = compile_step(backend, rule, batch, pretraining_loss, form, rule is adam.adam)
+        return Loop(program, state, {"x": rows}, scalars, batch, draws)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

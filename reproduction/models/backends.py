@@ -10,24 +10,27 @@ from importlib import import_module
 from importlib.metadata import entry_points
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pytensor
 from filelock import FileLock
 from pytensor.compile.mode import Mode, get_mode
+from pytensor.graph import Apply, FunctionGraph
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.link.vm import VMLinker
+from pytensor.tensor.math import Sum
 
 from reproduction.errors import UserError
-from reproduction.models.adam_update import IN_PLACE, as_c_loop, as_formula
-from reproduction.models.graphs import Step
-from reproduction.models.rewrites import LATE, merge_products, sum_in_float32, use_numpy_sigmoid, use_products
+from reproduction.models.graphs import Loss, Rule, Step
 from reproduction.models.rows import Rows
 
 BACKENDS = ("c", "numba", "jax")
 
 # PyTensor's settings are global, and a compiled function keeps buffers between calls.
 _one_thread_at_a_time = threading.RLock()
+_failures: list[Exception] = []
 
 
 def has_gpu() -> bool:
@@ -54,6 +57,14 @@ def resolve_backend(name: str) -> str:
     return name
 
 
+@node_rewriter([Sum])
+def _sum_in_float32(graph: FunctionGraph, node: Apply) -> list[Any] | None:
+    """PyTensor adds float32 in float64, which its JAX backend does not cast back."""
+    if node.op.dtype != "float32" or node.op.acc_dtype == "float32":
+        return None
+    return [Sum(node.op.axis, dtype="float32", acc_dtype="float32")(*node.inputs)]
+
+
 class Program:
     """A compiled step, called once a minibatch. It updates the state in place."""
 
@@ -61,8 +72,8 @@ class Program:
         self.feed_names = [feed.name for feed in step.feeds]
         self.function = pytensor.function(
             [*(pytensor.In(part, mutable=True) for part in step.state), *step.feeds],
-            merge_products(step.state + step.feeds, step.updates),
-            mode=mode.register((sum_in_float32, LATE)),
+            step.updates,
+            mode=mode.register((in2out(_sum_in_float32), 48.9)),
             on_unused_input="ignore",
             trust_input=True,
             accept_inplace=True,
@@ -89,8 +100,8 @@ class Program:
 class JaxProgram(Program):
     """The same step inside one compiled loop, whose state stays on the device."""
 
-    def __init__(self, step: Step) -> None:
-        super().__init__(step, get_mode("JAX").register((as_formula, LATE)))
+    def __init__(self, step: Step, mode: Mode) -> None:
+        super().__init__(step, mode)
         self.jax = import_module("jax")
         one_step = self.function.vm.jit_fn
 
@@ -132,22 +143,49 @@ def _first_compiler(graph: str) -> Iterator[None]:
     yield
 
 
-@cache
-def compile_step(backend: str, build: Callable[..., Step], *arguments: Hashable) -> Program:
-    """Compile ``build(*arguments)`` in float32. PyTensor's settings are as before when this returns."""
+def _do_without_speed(error: Exception) -> None:
+    _failures.append(error)
+    cause = f"{type(error).__name__}: {str(error).strip()[:200]}"
+    warnings.warn(f"Training goes on without its fast paths, which failed to load ({cause}).", stacklevel=2)
+
+
+def _accelerator() -> ModuleType | None:
+    """The fast paths, until they fail. They lean on PyTensor's private names, which any release may move."""
+    try:
+        return None if _failures else import_module("reproduction.models.accelerate")
+    except Exception as error:
+        _do_without_speed(error)
+        return None
+
+
+def compile_step(
+    backend: str, rule: Rule, batch_size: int, build: Callable[..., Loss], *arguments: Hashable
+) -> Program:
+    """Compile ``rule(build(*arguments))`` in float32. PyTensor's settings are as before when this returns."""
     if backend == "jax":
         # This import fixes JAX's precision from floatX, so it must see the user's value and not ours.
         import_module("pytensor.link.jax.dispatch")
-    with _one_thread_at_a_time, pytensor.config.change_flags(floatX="float32"), warnings.catch_warnings():
+    with _one_thread_at_a_time:
+        accelerator = _accelerator()
+        small = accelerator is not None and accelerator.is_small(backend, rule, batch_size)
+        return _compile(backend, accelerator, small, rule, build, *arguments)
+
+
+@cache
+def _compile(
+    backend: str, accelerator: Any, small: bool, rule: Rule, build: Callable[..., Loss], *arguments: Hashable
+) -> Program:
+    program = JaxProgram if backend == "jax" else Program
+    mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run") if backend == "c" else backend.upper()
+    mode = get_mode(mode).excluding("BlasOpt")
+    name = f"{backend}{small}{rule.__name__}{build.__name__}{arguments}"
+    with pytensor.config.change_flags(floatX="float32"), warnings.catch_warnings(), _first_compiler(name):
         warnings.filterwarnings("ignore", "PyTensor could not link to a BLAS")  # NumPy's is used
-        step = build(*arguments)
-        if backend == "jax":
-            return JaxProgram(step)
-        if backend == "numba":
-            import_module("reproduction.models.numba_products").keep_freed_memory()
-            mode = get_mode("NUMBA").excluding("BlasOpt")
-            return Program(step, mode.register((use_products, LATE), (as_formula, LATE)))
-        mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run").excluding("BlasOpt")
-        with _first_compiler(f"{build.__name__}{arguments}"):
-            mode = mode.register((use_products, LATE), (use_numpy_sigmoid, LATE), (as_c_loop, IN_PLACE))
-            return Program(step, mode)
+        if accelerator is None:
+            return program(rule(build(*arguments)), mode)
+        try:
+            return program(*accelerator.faster(backend, rule, build(*arguments), small, mode))
+        except Exception as error:
+            plain = program(rule(build(*arguments)), mode)  # raises if the fault lies in the graph itself
+            _do_without_speed(error)
+            return plain

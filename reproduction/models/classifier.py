@@ -1,5 +1,6 @@
 """The MLP that starts from a stack's weights and is fine-tuned on labels."""
 
+from dataclasses import KW_ONLY, dataclass
 from math import ceil
 from typing import Any, Self
 
@@ -12,20 +13,18 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from reproduction.errors import UserError
-from reproduction.models import adam, thin
+from reproduction.models import adam
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, resolve_backend
-from reproduction.models.graphs import finetuning_step
+from reproduction.models.checks import check_choice, check_count, check_number, draw_seed
+from reproduction.models.graphs import descent, descent_with_momentum, finetuning_loss
+from reproduction.models.network import Network
 from reproduction.models.rows import Rows
-from reproduction.models.settings import check_choice, check_count, check_number, draw_seed
-from reproduction.models.training import Loop, initial_weights
+from reproduction.models.settings import Finetuning, stated
+from reproduction.models.training import Loop, Scalars, initial_weights
 
 
-def _logits(X: Any, weights: list[np.ndarray], biases: list[np.ndarray]) -> np.ndarray:
-    codes = Rows(X, list(zip(weights[:-1], biases[:-1], strict=True)))
-    return np.concatenate([codes[block] @ weights[-1] + biases[-1] for block in codes.blocks()])
-
-
+@dataclass(eq=False, repr=False)
 class FineTunedClassifier(ClassifierMixin, BaseEstimator):
     """A softmax layer on a stack's encoders, all trained together.
 
@@ -61,6 +60,8 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         The stack before fine-tuning.
     weights_, biases_ : lists of arrays
         The hidden layers, each (inputs, units) and (units,), and then the output layer.
+    network_ : Network
+        The same, with the classes.
     validation_errors_ : list of float
         The share of wrong validation rows after each epoch.
     best_epoch_ : int
@@ -77,36 +78,32 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
     [0, 1, 2]
     """
 
-    def __init__(
-        self,
-        autoencoder: StackedAutoencoder | None = None,
-        *,
-        learning_rate: float = 0.1,
-        momentum: float = 0.9,
-        epochs: int = 50,
-        patience: int | None = None,
-        batch_size: int = 50,
-        validation_fraction: float = 0.1,
-        optimizer: str = "sgd",
-        input_noise: float = 0.0,
-        dropout: float = 0.0,
-        push: float = 0.0,
-        backend: str = "auto",
-        random_state: Any = None,
-    ) -> None:
-        self.autoencoder = autoencoder
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.epochs = epochs
-        self.patience = patience
-        self.batch_size = batch_size
-        self.validation_fraction = validation_fraction
-        self.optimizer = optimizer
-        self.input_noise = input_noise
-        self.dropout = dropout
-        self.push = push
-        self.backend = backend
-        self.random_state = random_state
+    autoencoder: StackedAutoencoder | None = None
+    _: KW_ONLY
+    learning_rate: float = 0.1
+    momentum: float = 0.9
+    epochs: int = 50
+    patience: int | None = None
+    batch_size: int = 50
+    validation_fraction: float = 0.1
+    optimizer: str = "sgd"
+    input_noise: float = 0.0
+    dropout: float = 0.0
+    push: float = 0.0
+    backend: str = "auto"
+    random_state: Any = None
+
+    @classmethod
+    def of(cls, stack: StackedAutoencoder, finetuning: Finetuning, seed: int, backend: str) -> Self:
+        """A classifier with the optimiser of ``stack``, which holds no training rows out."""
+        model = cls(
+            stack, validation_fraction=0, optimizer=stack.optimizer, backend=backend, random_state=seed
+        )
+        return model.set_params(**stated(finetuning))
+
+    @property
+    def network_(self) -> Network:
+        return Network.of(self.weights_, self.biases_, self.classes_)
 
     def fit(self, X: Any, y: Any, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Train on ``X`` of shape (samples, inputs). ``X_val`` and ``y_val`` only choose the epoch."""
@@ -129,7 +126,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
                 raise UserError("No label in y_val occurs in y.")
 
         stack = self._pretrained(X, seed)
-        state = [part for pair in zip(stack.weights_, stack.hidden_biases_, strict=True) for part in pair]
+        state = [part for pair in stack.network_.layers for part in pair]
         state += [initial_weights(len(state[-1]), len(classes), start, gain=1), np.zeros(len(classes))]
         one_hot = sparse.csr_array((np.ones(len(labels), "f"), (np.arange(len(labels)), labels)))
         tables = {"x": Rows(X), "targets": Rows(one_hot)}
@@ -143,7 +140,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
             now = loop.snapshot(len(state))
             now = adam.shift_network(now, centres, -1) if centres else now
             if len(y_val):
-                predicted = classes[_logits(X_val, now[::2], now[1::2]).argmax(axis=1)]
+                predicted = classes[Network.of(now[::2], now[1::2], classes).logits(X_val).argmax(axis=1)]
                 errors.append(float(np.mean(predicted != y_val)))
             if len(errors) < 2 or errors[-1] < errors[best_epoch - 1]:
                 best, best_epoch = now, epoch
@@ -159,7 +156,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         """The probability of each of ``classes_``, of shape (samples, classes)."""
         check_is_fitted(self, "weights_")
         X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return softmax(_logits(X, self.weights_, self.biases_).astype(np.float64), axis=1)
+        return softmax(self.network_.logits(X).astype(np.float64), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each row."""
@@ -172,12 +169,10 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         """The training loop, and the centre of each layer's inputs if it works on centred ones."""
         hidden, rows = list(zip(state[:-2:2], state[1:-2:2], strict=True)), tables["x"]
         if self.optimizer == "sgd":
-            if backend == "c" and self.momentum > 0 and self.batch_size <= thin.THIN_MOMENTUM_BATCH:
-                program = compile_step(backend, thin.thin_finetuning_step, len(hidden))
-            else:
-                program = compile_step(backend, finetuning_step, len(hidden), self.momentum > 0)
+            rule = descent_with_momentum if self.momentum > 0 else descent
+            program = compile_step(backend, rule, self.batch_size, finetuning_loss, len(hidden))
             velocities = [np.zeros_like(part) for part in state if self.momentum > 0]
-            scalars: dict[str, Any] = {"rate": self.learning_rate, "momentum": self.momentum}
+            scalars: Scalars = {"rate": self.learning_rate, "momentum": self.momentum}
             return Loop(program, state + velocities, tables, scalars, self.batch_size), []
         centres = [adam.centre_of(Rows(rows.X, hidden[:depth])) for depth in range(len(hidden) + 1)]
         centred = [*adam.shift_network(state[:-2], centres[:-1], 1), *state[-2:]]
@@ -185,10 +180,11 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         scalars = {"rate": rate, "input_noise": self.input_noise, "dropout": self.dropout, "push": self.push}
         generators: list[Any] = [rng.standard_normal, *[rng.random] * len(hidden)]
         draws = {f"draws{depth}": (generators[depth], len(centre)) for depth, centre in enumerate(centres)}
-        program = compile_step(backend, adam.adam_finetuning_step, len(hidden), self.push > 0)
-        return Loop(
-            program, adam.starting_state(centred, centres), tables, scalars, self.batch_size, draws
-        ), centres
+        program = compile_step(
+            backend, adam.adam, self.batch_size, adam.noisy_finetuning_loss, len(hidden), self.push > 0
+        )
+        state = adam.starting_state(centred, centres)
+        return Loop(program, state, tables, scalars, self.batch_size, draws), centres
 
     def _check_settings(self) -> None:
         check_choice("optimizer", self.optimizer, ("sgd", "adam"))
@@ -223,14 +219,9 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
                     f"X has {X.shape[1]} columns, but autoencoder has {stack.n_features_in_} inputs."
                 )
             return stack
-        return (
-            clone(stack)
-            .set_params(
-                random_state=seed if stack.random_state is None else stack.random_state,
-                backend=self.backend if stack.backend == "auto" else stack.backend,
-            )
-            .fit(X)
-        )
+        backend = self.backend if stack.backend == "auto" else stack.backend
+        seed = seed if stack.random_state is None else stack.random_state
+        return clone(stack).set_params(random_state=seed, backend=backend).fit(X)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "weights_")

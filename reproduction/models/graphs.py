@@ -1,5 +1,6 @@
-"""What gets compiled: a step of pre-training, a step of fine-tuning, and the value of an objective."""
+"""What gets compiled: a loss over one minibatch, and a rule that makes a step of it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import pytensor.tensor as pt
@@ -8,54 +9,67 @@ from pytensor.tensor import TensorVariable as Tensor
 from reproduction.models.objectives import Knobs, Layer, Objective, classification_loss, sample_objective
 
 
-class Step(NamedTuple):
-    """``updates`` are the next values of ``state``, after one minibatch. ``feeds`` are known by name.
+class Loss(NamedTuple):
+    """``value`` is the mean over a batch. ``constants`` are arrays that no step changes.
 
-    The feed ``share`` is each row's weight in the batch's mean, and 0 for the rows that pad a short batch.
+    ``feeds`` are known by name. ``share`` is each row's weight in the mean, and 0 for one that pads a batch.
     """
+
+    value: Tensor
+    parameters: list[Tensor]
+    feeds: list[Tensor]
+    constants: tuple[Tensor, ...] = ()
+
+
+class Step(NamedTuple):
+    """``updates`` are the next values of ``state``, which starts with the parameters and the constants."""
 
     state: list[Tensor]
     feeds: list[Tensor]
     updates: list[Tensor]
 
 
-def mean_objective(form: Objective, centre: Tensor | None = None) -> tuple[Layer, list[Tensor], Tensor]:
-    """A layer, its feeds, and its objective averaged over a batch."""
+Rule = Callable[[Loss], Step]
+
+
+def pretraining_loss(form: Objective, centred: bool = False) -> Loss:
+    """One layer's objective. If ``centred``, the mean of its inputs is a constant."""
     layer = Layer(pt.fmatrix("W"), pt.fvector("b"), pt.fvector("c"))
     x, draws, share = pt.fmatrix("x"), pt.fmatrix("draws"), pt.fvector("share")
-    knobs = Knobs(*(pt.fscalar(name) for name in Knobs._fields))
-    feeds = [x, share, *knobs, *([draws] if form.kind == "dae" else [])]
-    return layer, feeds, (sample_objective(form, layer, x, draws, knobs, centre) * share).sum()
+    knobs, centre = Knobs(*map(pt.fscalar, Knobs._fields)), (pt.fvector("centre"),) * centred
+    mean = (sample_objective(form, layer, x, draws, knobs, *centre) * share).sum()
+    return Loss(mean, list(layer), [x, share, *knobs, *[draws] * form.definition.corrupts], centre)
 
 
-def pretraining_step(form: Objective) -> Step:
-    """Plain gradient descent on one layer's objective (Amaral's Eqs. 6-8)."""
-    layer, feeds, mean = mean_objective(form)
-    rate = pt.fscalar("rate")
-    gradients = pt.grad(mean, list(layer))
-    return Step(list(layer), [*feeds, rate], [p - rate * g for p, g in zip(layer, gradients, strict=True)])
-
-
-def scoring_step(form: Objective) -> Step:
-    """Leave the layer as it is, and add the batch's objective, times its rows, to a running total."""
-    layer, feeds, mean = mean_objective(form)
-    total, rows = pt.fscalar("total"), pt.fscalar("rows")
-    return Step([total, *layer], [*feeds, rows], [total + rows * mean, *layer])
-
-
-def mean_loss(hidden_layers: int) -> tuple[list[Tensor], list[Tensor], Tensor]:
-    """An MLP's parameters, its feeds, and its loss averaged over a batch."""
+def mlp_inputs(hidden_layers: int) -> tuple[list[Tensor], list[Tensor]]:
+    """W and b for each layer, and the feeds ``x``, ``targets`` and ``share``."""
     parameters = [part for _ in range(hidden_layers + 1) for part in (pt.fmatrix(), pt.fvector())]
-    x, targets, share = pt.fmatrix("x"), pt.fmatrix("targets"), pt.fvector("share")
-    return parameters, [x, targets, share], (classification_loss(parameters, x, targets) * share).sum()
+    return parameters, [pt.fmatrix("x"), pt.fmatrix("targets"), pt.fvector("share")]
 
 
-def finetuning_step(hidden_layers: int, with_momentum: bool) -> Step:
-    """Gradient descent on the MLP. With momentum, the state is the parameters and then their velocities."""
-    parameters, feeds, mean = mean_loss(hidden_layers)
+def finetuning_loss(hidden_layers: int) -> Loss:
+    parameters, (x, targets, share) = mlp_inputs(hidden_layers)
+    return Loss((classification_loss(parameters, x, targets) * share).sum(), parameters, [x, targets, share])
+
+
+def descent(loss: Loss) -> Step:
+    """Plain gradient descent (Amaral's Eqs. 6-8)."""
+    rate, gradients = pt.fscalar("rate"), pt.grad(loss.value, loss.parameters)
+    moved = [p - rate * g for p, g in zip(loss.parameters, gradients, strict=True)]
+    return Step([*loss.parameters, *loss.constants], [*loss.feeds, rate], [*moved, *loss.constants])
+
+
+def descent_with_momentum(loss: Loss) -> Step:
+    """The state ends with the parameters' velocities."""
     rate, momentum = pt.fscalar("rate"), pt.fscalar("momentum")
-    gradients = pt.grad(mean, parameters)
-    velocities = [p.type() for p in parameters] if with_momentum else []
-    moves = [momentum * v + g for v, g in zip(velocities, gradients, strict=False)]
-    moved = [p - rate * move for p, move in zip(parameters, moves or gradients, strict=True)]
-    return Step(parameters + velocities, [*feeds, rate, momentum], moved + moves)
+    gradients, velocities = pt.grad(loss.value, loss.parameters), [p.type() for p in loss.parameters]
+    moves = [momentum * v + g for v, g in zip(velocities, gradients, strict=True)]
+    moved = [p - rate * move for p, move in zip(loss.parameters, moves, strict=True)]
+    state = [*loss.parameters, *loss.constants, *velocities]
+    return Step(state, [*loss.feeds, rate, momentum], [*moved, *loss.constants, *moves])
+
+
+def scoring(loss: Loss) -> Step:
+    """Change nothing, and add the loss, times the batch's rows, to a total at the end of the state."""
+    total, rows, fixed = pt.fscalar("total"), pt.fscalar("rows"), [*loss.parameters, *loss.constants]
+    return Step([*fixed, total], [*loss.feeds, rows], [*fixed, total + rows * loss.value])

@@ -5,11 +5,21 @@ one value a sample, summed over the inputs. Equation numbers are those of Sui et
 Amaral. The graphs take their type from their inputs.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from typing import NamedTuple
 
 import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable as Tensor
+
+#: The registry of objectives: each ``kind`` of ``StackedAutoencoder``, and where its :class:`Kind` stands.
+KINDS = {
+    "mdae": "reproduction.models.objectives:MARGINALISED",
+    "dae": "reproduction.models.objectives:DENOISING",
+    "cae": "reproduction.models.objectives:CONTRACTIVE",
+    "ae": "reproduction.models.objectives:PLAIN",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,10 @@ class Objective:
     decoder: str = "sigmoid"
     curvature: str = "gauss-newton"
 
+    @property
+    def definition(self) -> "Kind":
+        return resolve_name(KINDS[self.kind])
+
 
 class Layer(NamedTuple):
     """Tied weights, the hidden bias and the visible bias."""
@@ -32,11 +46,35 @@ class Layer(NamedTuple):
 
 
 class Knobs(NamedTuple):
-    """The scalars of an objective: q or σ, the CAE's λ, and the τ of EXP."""
+    """The scalars of an objective: q or σ, the weight λ of a penalty, and the τ of EXP."""
 
     noise: Tensor
     contraction: Tensor
     tau: Tensor
+
+
+class Terms(NamedTuple):
+    """For a penalty: inputs ``x``, codes ``y``, reconstructions ``z``, W and ``squares`` W ∘ W."""
+
+    x: Tensor
+    y: Tensor
+    z: Tensor
+    W: Tensor
+    squares: Tensor
+    knobs: Knobs
+    form: Objective
+
+
+@dataclass(frozen=True)
+class Kind:
+    """An objective is the cost of reconstruction plus a ``penalty``, with one value a sample.
+
+    If it ``corrupts``, the encoder sees noisy inputs. It ``reads_noise`` if the noise level matters at all.
+    """
+
+    penalty: Callable[[Terms], Tensor] | None = None
+    corrupts: bool = False
+    reads_noise: bool = False
 
 
 def corrupt(x: Tensor, draws: Tensor, noise: Tensor, noise_model: str) -> Tensor:
@@ -96,14 +134,24 @@ def noise_reaching_units(x: Tensor, squares: Tensor, noise: Tensor, noise_model:
     return pt.sqr(noise) * squares.sum(axis=0)
 
 
-def marginalised_penalty(y: Tensor, curvatures: Tensor, variances: Tensor) -> Tensor:
+def marginalised_penalty(terms: Terms) -> Tensor:
     """The second term of Eq. 13: ½ Σ_h c_h (y_h(1 − y_h))² Σ_d σ_d² W_dh²."""
+    x, y, z, W, squares, knobs, form = terms
+    curvatures = curvature(form, x, z, W, squares, knobs.tau)
+    variances = noise_reaching_units(x, squares, knobs.noise, form.noise_model)
     return (curvatures * pt.sqr(y * (1 - y)) * variances).sum(axis=1) / 2
 
 
-def contractive_penalty(y: Tensor, squares: Tensor) -> Tensor:
-    """The CAE's squared Frobenius norm of ∂y/∂x: Σ_h (y_h(1 − y_h))² Σ_d W_dh²."""
-    return (pt.sqr(y * (1 - y)) * squares.sum(axis=0)).sum(axis=1)
+def contractive_penalty(terms: Terms) -> Tensor:
+    """λ times the squared Frobenius norm of ∂y/∂x: λ Σ_h (y_h(1 − y_h))² Σ_d W_dh²."""
+    slopes = terms.y * (1 - terms.y)
+    return terms.knobs.contraction * (pt.sqr(slopes) * terms.squares.sum(axis=0)).sum(axis=1)
+
+
+MARGINALISED = Kind(marginalised_penalty, reads_noise=True)
+DENOISING = Kind(corrupts=True, reads_noise=True)
+CONTRACTIVE = Kind(contractive_penalty)
+PLAIN = Kind()
 
 
 def sample_objective(
@@ -114,7 +162,8 @@ def sample_objective(
     Only the DAE reads ``draws``, which has the shape of ``x``. With a ``centre``, the biases are those of
     a layer that takes it from its inputs, and ½ from its codes.
     """
-    seen = corrupt(x, draws, knobs.noise, form.noise_model) if form.kind == "dae" else x
+    kind = form.definition
+    seen = corrupt(x, draws, knobs.noise, form.noise_model) if kind.corrupts else x
     y = encode(seen if centre is None else seen - centre, layer.W, layer.b)
     logits = decode(y if centre is None else y - 0.5, layer)
     z = logits if form.decoder == "linear" else pt.sigmoid(logits)
@@ -122,17 +171,9 @@ def sample_objective(
         loss = cross_entropy(x, logits)
     else:
         loss = squared_error(x, z) if form.cost == "sse" else exponential(x, z, knobs.tau)
-
-    squares = pt.sqr(layer.W)
-    if form.kind == "mdae":
-        return loss + marginalised_penalty(
-            y,
-            curvature(form, x, z, layer.W, squares, knobs.tau),
-            noise_reaching_units(x, squares, knobs.noise, form.noise_model),
-        )
-    if form.kind == "cae":
-        return loss + knobs.contraction * contractive_penalty(y, squares)
-    return loss
+    return (
+        loss + kind.penalty(Terms(x, y, z, layer.W, pt.sqr(layer.W), knobs, form)) if kind.penalty else loss
+    )
 
 
 def negative_log_likelihood(logits: Tensor, targets: Tensor) -> Tensor:

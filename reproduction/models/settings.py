@@ -1,43 +1,47 @@
-"""Checks of an estimator's settings, made before any training."""
+"""The settings that studies and searches give the two estimators. None keeps the estimator's default."""
 
-from collections.abc import Collection
-from numbers import Integral, Real
-from typing import Any
-
-import numpy as np
-from sklearn.utils import check_random_state
-
-from reproduction.errors import UserError
-
-#: The most weights in one network. Training holds about six copies: 12 GB at this limit.
-MAX_WEIGHTS = 500_000_000
+from dataclasses import dataclass
 
 
-def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise UserError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+@dataclass(frozen=True, kw_only=True)
+class Stack:
+    """Parameters of ``StackedAutoencoder``."""
+
+    kind: str = "mdae"
+    cost: str = "paper"
+    noise_model: str = "maskout"
+    optimizer: str | None = None
+    hidden_units: tuple[int, ...] = ()
+    noise: float | tuple[float, ...] = 0.5
+    learning_rate: float = 0.1
+    epochs: int = 10
+    batch_size: int = 20
+    tau: float | None = None
+    contraction: float | None = None
+    decoder: str | None = None
+    curvature: str | None = None
 
 
-def check_count(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise UserError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+@dataclass(frozen=True, kw_only=True)
+class Finetuning:
+    """Parameters of ``FineTunedClassifier``. Its optimiser is that of the stack."""
+
+    epochs: int
+    dropout: float | None = None
+    learning_rate: float
+    input_noise: float | None = None
+    push: float | None = None
+    batch_size: int | None = None
+    momentum: float | None = None
+    patience: int | None = None
 
 
-def check_number(name: str, value: Any, *, zero: bool = False, below: float = np.inf) -> None:
-    """Require a finite number above 0, or from 0 if ``zero`` is allowed."""
-    if not isinstance(value, Real) or not 0 <= float(value) < below or (value == 0 and not zero):
-        limits = ("at least 0" if zero else "above 0") + (f" and below {below:g}" if below < np.inf else "")
-        raise UserError(f"{name} must be a number {limits}, not {value!r}.")
+@dataclass(frozen=True)
+class Settings:
+    stack: Stack
+    finetuning: Finetuning | None = None
 
 
-def per_layer(name: str, value: Any, layers: int) -> list[Any]:
-    """One value for each layer, from a single value or a sequence of them."""
-    values = [value] * layers if np.ndim(value) == 0 else list(value)
-    if len(values) != layers:
-        raise UserError(f"{name} has {len(values)} values for {layers} layers: give one, or one a layer.")
-    return values
-
-
-def draw_seed(random_state: Any) -> int:
-    """One integer, from which the separate streams of a fit are derived."""
-    return int(check_random_state(random_state).randint(2**31 - 1))
+def stated(settings: Stack | Finetuning) -> dict[str, object]:
+    """The keyword arguments of the estimator."""
+    return {name: value for name, value in vars(settings).items() if value is not None}

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 from math import ceil
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from reproduction.models.rows import BLOCK_VALUES, Rows
 
 #: A sigmoid unit is saturated long before a weight reaches this.
 WEIGHT_LIMIT = 1e4
+#: Feeds by name: numbers, or functions of the step's number.
+Scalars = dict[str, float | Callable[[np.ndarray], np.ndarray]]
 
 
 def initial_weights(inputs: int, units: int, rng: np.random.Generator, gain: float = 4.0) -> np.ndarray:
@@ -24,9 +26,8 @@ def initial_weights(inputs: int, units: int, rng: np.random.Generator, gain: flo
 class Loop:
     """Feeds minibatches to a compiled step, and holds the step's state.
 
-    ``tables`` are the feeds with a row for each sample, and ``scalars`` are numbers, or functions of the
-    step's number. ``draws`` are the random feeds, each with its generator and width. NumPy makes them, so
-    that every backend sees the same noise.
+    ``tables`` are the feeds with a row for each sample. ``draws`` are the random feeds, each with its
+    generator and width. NumPy makes them, so that every backend sees the same noise.
     """
 
     #: The time that all loops of this process have spent in their epochs.
@@ -37,7 +38,7 @@ class Loop:
         program: Program,
         state: Sequence[np.ndarray],
         tables: Mapping[str, Rows],
-        scalars: Mapping[str, Any],
+        scalars: Scalars,
         batch_size: int,
         draws: Mapping[str, tuple[Callable[..., np.ndarray], int]] | None = None,
     ) -> None:
@@ -62,7 +63,7 @@ class Loop:
             index = order[start : start + size]
             real = (np.arange(size) < len(index)).reshape(shape).astype(np.float32)
             padded = np.resize(index, size)
-            feeds: dict[str, Any] = {n: rows[padded].reshape(*shape, -1) for n, rows in self.tables.items()}
+            feeds = {n: rows[padded].reshape(*shape, -1) for n, rows in self.tables.items()}
             steps = self.steps + np.arange(self.block)
             for name, value in self.scalars.items():
                 feeds[name] = np.full(self.block, value(steps) if callable(value) else value, np.float32)

@@ -5,8 +5,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from reproduction.report.cells import Cell
-from reproduction.report.stored import Stored
-from reproduction.report.tables import markdown_table, plain
+from reproduction.report.tables import Stored, markdown_table, plain
 
 #: The least and the most that a cell's tolerance can be, in its own unit.
 TOLERANCES = (0.1, 5.0)
@@ -36,7 +35,7 @@ def _text(value: float | str | None) -> str:
 
 
 def _against(cell: Cell, committed: Cell, fixed: float | None) -> tuple[list[str], bool]:
-    """The difference, the tolerance and the finding; and whether the cell departs."""
+    """The difference, the tolerance and the check; and whether the cell departs."""
     allowed = tolerance(committed)
     if allowed is None or isinstance(cell.value, str):
         # A count or a phrase must be the same. A tuned setting may tip with the rounding of another machine.
@@ -53,35 +52,23 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
     grid = [
         ["Cell", "Track", "Published", "Committed", "This run", "Difference", "Tolerance", "Check", "Verdict"]
     ]
-    same_data = set(run.provenance.get("data_checksums", {}))
-    usable = [
-        v
-        for v in versions
-        if v.dataset == run.dataset or same_data & set(v.provenance.get("data_checksums", {}))
-    ]
+    data = run.provenance.data_checksums.keys()
+    usable = [v for v in versions if v.dataset == run.dataset or data & v.provenance.data_checksums.keys()]
     checked = departed = figures = 0
     for cell in run.cells:
-        found = [(v.budget, c) for v in usable if (c := v.cell(cell.row, cell.column, cell.track))]
+        found = [(v.budget, c) for v in usable if (c := v.figures.get(cell.id))]
         budget, committed = min(found, key=lambda one: one[0] != run.budget, default=(None, None))
         figures += cell.value is not None or committed is not None
         if committed is not None and budget != run.budget:
-            finding = ["-", "-", f"committed at {budget}"]
+            check = ["-", "-", f"committed at {budget}"]
         elif cell.value is None or committed is None:
-            finding = ["-", "-", "-" if cell.value is None else "none committed"]
+            check = ["-", "-", "-" if cell.value is None else "none committed"]
         else:
-            finding, departs = _against(cell, committed, fixed)
+            check, departs = _against(cell, committed, fixed)
             checked, departed = checked + 1, departed + departs
         values = map(_text, (cell.published, committed.value if committed else None, cell.value))
-        grid.append(
-            [
-                plain(f"{cell.row}, {cell.column}"),
-                plain(cell.track),
-                *values,
-                *finding,
-                plain(cell.judgement()),
-            ]
-        )
+        place = plain(f"{cell.row}, {cell.column}")
+        grid.append([place, plain(cell.track), *values, *check, plain(cell.judgement())])
     title = plain(f"{name}: {run.dataset}" + (f", {run.budget} budget" if run.budget else ""))
-    substitute = run.dataset == "digits" or run.details.get("synthetic")
-    label = " (substitute data)" if substitute or run.dataset in ("avletters", "miracl") else ""
+    label = " (substitute data)" if run.substitute else ""
     return Comparison(f"## {title}{label}\n\n{markdown_table(grid)}\n", checked, departed, figures - checked)

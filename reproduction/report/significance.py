@@ -1,6 +1,8 @@
 """Paired tests, and their correction for multiple comparisons."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import stats
@@ -8,25 +10,47 @@ from scipy import stats
 LEVEL = 0.05
 
 
-def paired_test(first: Sequence[float], second: Sequence[float]) -> dict[str, float]:
-    """The mean of ``first − second``, its 95% interval, and the two-sided p of Student's paired test."""
+@dataclass(frozen=True, kw_only=True)
+class Test:
+    """A two-sided p, and the same adjusted for the test's family."""
+
+    p: float
+    p_holm: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        return (self.p if self.p_holm is None else self.p_holm) < LEVEL
+
+
+@dataclass(frozen=True)
+class Difference(Test):
+    """The mean of the first minus the second, and its 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+
+
+T = TypeVar("T", bound=Test)
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> Difference:
+    """Student's paired test."""
     differences = np.subtract(first, second)
     mean = float(differences.mean())
     if np.allclose(differences, mean):
         # With no spread there is no t. The sign test still applies.
-        p = 1.0 if np.isclose(mean, 0) else 2.0 ** (1 - len(differences))
-        return {"difference": mean, "low": mean, "high": mean, "p": p}
+        return Difference(mean, mean, mean, p=1.0 if np.isclose(mean, 0) else 2.0 ** (1 - len(differences)))
     result = stats.ttest_1samp(differences, 0)
-    low, high = result.confidence_interval()
-    return {"difference": mean, "low": float(low), "high": float(high), "p": float(result.pvalue)}
+    return Difference(mean, *map(float, result.confidence_interval()), p=float(result.pvalue))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjusted p-values, in the order given. They bound the chance of any false finding."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
-    return np.minimum(adjusted, 1).tolist()
+def holm(tests: Sequence[T]) -> list[T]:
+    """The tests with Holm's adjusted p-values, which bound the chance of any false finding among them."""
+    p = np.array([test.p for test in tests])
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return [replace(test, p_holm=min(float(one), 1.0)) for test, one in zip(tests, adjusted, strict=True)]
 
 
 def mcnemar(first: np.ndarray, second: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""A table as CSV, Markdown and JSON."""
+"""A table as CSV, Markdown and JSON, and that JSON read back."""
 
 import csv
 import io
@@ -7,13 +7,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from reproduction.files import write_text
 from reproduction.report.cells import Cell
+from reproduction.running.codec import as_json, decode
+from reproduction.running.provenance import Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+TRACKS = ("paper", "improved")
 Grid = list[list[str]]
+T = TypeVar("T")
 
 
 def printed(paper: str, number: int) -> Grid:
@@ -34,11 +38,6 @@ def plain(text: str) -> str:
     return "".join(f"\\{c}" if c in "\\`*_[]<>|&!" else c for c in " ".join(text.split()))
 
 
-def as_json(value: Any) -> Any:
-    """``value`` with lists for arrays, and None for the NaN and infinities that JSON lacks."""
-    return json.loads(json.dumps(value, default=lambda array: array.tolist()), parse_constant=lambda _: None)
-
-
 def _as_text(value: str) -> str:
     """A leading quote keeps a spreadsheet from running a user's text as a formula."""
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) and value != "-" else value
@@ -53,13 +52,14 @@ class Table:
     grid: Grid
     paragraphs: list[str]
     cells: list[Cell]
-    details: Mapping[str, Any] = field(default_factory=dict)
+    details: Mapping[str, object] = field(default_factory=dict)
+    substitute: bool = False
 
     @property
     def markdown(self) -> str:
         return "\n\n".join(self.paragraphs) + "\n"
 
-    def write(self, stem: Path, provenance: Mapping[str, Any]) -> None:
+    def write(self, stem: Path, provenance: Provenance) -> None:
         """Write ``stem`` with each of the three suffixes."""
         sheet = io.StringIO()
         csv.writer(sheet, lineterminator="\n").writerows(map(_as_text, row) for row in self.grid)
@@ -67,10 +67,41 @@ class Table:
             "format_version": FORMAT_VERSION,
             "dataset": self.dataset,
             "budget": self.budget,
+            "substitute": self.substitute,
             "provenance": provenance,
             "cells": [asdict(cell) for cell in self.cells],
             "details": self.details,
         }
-        as_json = json.dumps(document, indent=1, allow_nan=False, ensure_ascii=False) + "\n"
-        for suffix, text in ((".json", as_json), (".md", self.markdown), (".csv", sheet.getvalue())):
+        whole = json.dumps(as_json(document), indent=1, ensure_ascii=False) + "\n"
+        for suffix, text in ((".json", whole), (".md", self.markdown), (".csv", sheet.getvalue())):
             write_text(stem.with_suffix(suffix), text)
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A table's JSON file."""
+
+    path: Path
+    dataset: str
+    budget: str | None
+    substitute: bool
+    provenance: Provenance
+    cells: list[Cell]
+    details: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        for cell in self.cells:
+            if (cell.low, cell.high) != (None, None) and not isinstance(cell.value, int | float):
+                raise ValueError(f"the cell of {cell.row}, {cell.column} is malformed")
+
+    @property
+    def figures(self) -> dict[str, Cell]:
+        """The cells that have a value, by id."""
+        return {cell.id: cell for cell in self.cells if cell.value is not None}
+
+    def detail(self, name: str, kind: type[T]) -> T:
+        return decode(kind, self.details[name])
+
+
+#: The versions of each table of a run, by names such as ``sui2017/table2``.
+Tables = Mapping[str, Sequence[Stored]]

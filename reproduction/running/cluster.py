@@ -1,34 +1,35 @@
 """A pool of workers on Dask distributed. This module needs the ``cluster`` extra."""
 
 import uuid
-from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
-import numpy as np
 from distributed import Client, WorkerPlugin
 
 from reproduction.errors import UserError
-from reproduction.running.worker import RECEIVED
+from reproduction.running.pools import Pool
+from reproduction.running.store import code_version
+from reproduction.running.worker import RECEIVED, Done, execute
 
 
-class SharedArrays(WorkerPlugin):
+class SharedData(WorkerPlugin):
     """Dask gives a plug-in to every worker once, also to one that joins or restarts later."""
 
-    def __init__(self, name: str, arrays: Mapping[str, np.ndarray]) -> None:
-        self.name, self.arrays = name, arrays
+    def __init__(self, name: str, data: object) -> None:
+        self.name, self.data = name, data
 
     def setup(self, worker: Any) -> None:
-        RECEIVED[self.name] = self.arrays
+        RECEIVED[self.name] = self.data
 
     def teardown(self, worker: Any) -> None:
         RECEIVED.pop(self.name, None)
 
 
-class ClusterPool:
+class ClusterPool(Pool):
     """The workers of the scheduler at ``address``. Dask runs a lost worker's task again elsewhere."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, threads: int = 1) -> None:
         try:
             self.client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -40,18 +41,18 @@ class ClusterPool:
             raise UserError(
                 f"The scheduler at {address} has no workers: run `dask worker {address}`."
             ) from None
-        self.size = sum(self.client.nthreads().values())
+        self.size, self.threads = sum(self.client.nthreads().values()), threads
         self.executor = self.client.get_executor(pure=False)
         self.plugins: list[str] = []
 
-    def send(self, key: str, arrays: Mapping[str, np.ndarray]) -> str:
+    def send(self, key: str, data: object) -> str:
         # Its own name, so that another command on the cluster does not take the same data away when it ends.
         self.plugins.append(f"reproduction-{key}-{uuid.uuid4().hex}")
-        self.client.register_plugin(SharedArrays(self.plugins[-1], arrays))
+        self.client.register_plugin(SharedData(self.plugins[-1], data))
         return self.plugins[-1]
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self.executor.submit(function, *arguments)
+    def submit(self, call: partial[Any], sent: Any) -> Future[Done]:
+        return self.executor.submit(execute, call, sent, self.threads, code_version())
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)

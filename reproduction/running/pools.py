@@ -1,36 +1,42 @@
-"""Where tasks run: the interface of a pool, and the pool of processes on this machine."""
+"""Where tasks run: in the caller's own process, or in processes on this machine."""
 
 import os
-from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-import numpy as np
+import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
-from reproduction.datasets.sources import cache_folder
 from reproduction.files import atomic
-from reproduction.running.worker import follow_parent, thread_environment
+from reproduction.running.store import cache_folder, code_version
+from reproduction.running.worker import Done, execute, follow_parent, thread_environment, timed
 
 
-class Pool(Protocol):
-    size: int
+class Pool:
+    """Runs each task at once in the caller's process, with the threads that it has."""
 
-    def send(self, key: str, arrays: Mapping[str, np.ndarray]) -> Path | str:
-        """Give every worker the arrays, once. Returns what ``execute`` finds them by."""
+    size, threads = 1, 0
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]: ...
+    def send(self, key: str, data: object) -> Any:
+        """Give every worker the data, once. Returns what :meth:`submit` finds it by."""
+        return data
+
+    def submit(self, call: partial[Any], sent: Any) -> Future[Done]:
+        future: Future[Done] = Future()
+        future.set_result(timed(call, sent))
+        return future
 
     def close(self) -> None:
         """Drop unfinished tasks. Their futures fail or are cancelled."""
 
 
-class LocalPool:
+class LocalPool(Pool):
     """``size`` processes of ``threads`` threads each, which map the same data files into memory."""
 
     def __init__(self, size: int, threads: int, folder: Path) -> None:
-        self.size, self.folder = size, folder
+        self.size, self.threads, self.folder = size, threads, folder
         defaults = {
             "JAX_COMPILATION_CACHE_DIR": str(cache_folder() / "jax"),
             "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
@@ -44,14 +50,13 @@ class LocalPool:
             env=environment | thread_environment(threads),
         )
 
-    def send(self, key: str, arrays: Mapping[str, np.ndarray]) -> Path:
-        for name, array in arrays.items():
-            with atomic(self.folder / key / f"{name}.npy") as scratch:
-                np.save(scratch, array)
-        return (self.folder / key).resolve()
+    def send(self, key: str, data: object) -> Path:
+        with atomic(self.folder / f"{key}.data") as scratch:
+            joblib.dump(data, scratch)
+        return (self.folder / f"{key}.data").resolve()
 
-    def submit(self, function: Callable[..., Any], *arguments: Any) -> Future[Any]:
-        return self.executor.submit(function, *arguments)
+    def submit(self, call: partial[Any], sent: Any) -> Future[Done]:
+        return self.executor.submit(execute, call, sent, self.threads, code_version())
 
     def close(self) -> None:
         self.executor.shutdown(kill_workers=True)

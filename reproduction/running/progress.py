@@ -17,15 +17,15 @@ def duration(seconds: float) -> str:
 
 
 class Progress:
-    """Follows work that was planned to take ``planned`` seconds of one core, on ``workers`` workers.
+    """Follows work that is estimated at ``estimate`` seconds of one core, on ``workers`` workers.
 
-    The time left is the plan for the unfinished tasks, scaled by how the finished ones kept to theirs.
+    The time left is the estimate for the unfinished tasks, scaled by how the finished ones kept to theirs.
     """
 
-    def __init__(self, title: str, planned: float, workers: int) -> None:
-        self.title, self.planned, self.workers = title, planned, workers
+    def __init__(self, title: str, estimate: float, workers: int) -> None:
+        self.title, self.estimate, self.workers = title, estimate, workers
         self.done = self.reused = 0
-        self.left_in_plan, self.fresh_planned, self.fresh_spent = planned, 0.0, 0.0
+        self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
         self.started = self.last_line = time.monotonic()
         self.bar = tqdm(
             desc=title, total=100, bar_format="{desc} |{bar}| {percentage:3.0f}%", disable=None, leave=False
@@ -34,34 +34,34 @@ class Progress:
         self.ticker = threading.Thread(target=self._tick, daemon=True)
         self.ticker.start()
 
-    def advance(self, planned: float, spent: float | None) -> None:
+    def advance(self, estimate: float, spent: float | None) -> None:
         """Count a finished task. ``spent`` is None for one whose result was already there."""
         with self.lock:
             self.done += 1
-            self.left_in_plan -= planned
+            self.estimate_left -= estimate
             if spent is None:
                 self.reused += 1
             else:
-                self.fresh_planned += planned
+                self.fresh_estimate += estimate
                 self.fresh_spent += spent
 
     def seconds_left(self, elapsed: float) -> float:
         # The first few tasks, which also compile, must not swing the estimate.
-        trust = 0.05 * self.planned + 1e-9
-        slowness = (self.fresh_spent + trust) / (self.fresh_planned + trust)
-        work = max(self.left_in_plan, 0) * slowness
+        trust = 0.05 * self.estimate + 1e-9
+        slowness = (self.fresh_spent + trust) / (self.fresh_estimate + trust)
+        work = max(self.estimate_left, 0) * slowness
         under_way = max(elapsed * self.workers - self.fresh_spent, 0)
         return max(work - under_way, work / 4) / self.workers
 
     def outlook(self, elapsed: float) -> str:
-        """Work may outlast the plan, as when a stack diverges and another takes its place."""
-        if self.left_in_plan < 1e-6:
-            return "longer than planned"
+        """Work may outlast the estimate, as when a stack diverges and another takes its place."""
+        if self.estimate_left < 1e-6:
+            return "longer than estimated"
         return f"about {duration(self.seconds_left(elapsed))} left"
 
     def _cap(self) -> float:
         """The bar never goes back, so a hopeful estimate may not take it far past the finished work."""
-        return min(100 * (1.25 - self.left_in_plan / (self.planned + 1e-9)), 99)
+        return min(100 * (1.25 - self.estimate_left / (self.estimate + 1e-9)), 99)
 
     def _tally(self, elapsed: float) -> str:
         return f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"

@@ -1,50 +1,42 @@
-"""The runner that experiments hand their tasks to."""
+"""The runner that every procedure hands its tasks to."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, Protocol, TypeVar
+from copy import copy
+from dataclasses import dataclass, make_dataclass
+from functools import cache, partial
+from typing import Any, Generic, Self, TypeVar, get_type_hints
 
-import numpy as np
-
-from reproduction.files import digest
+from reproduction.errors import DivergenceError
 from reproduction.running.pools import Pool
-from reproduction.running.store import Result, Store, code_version
-from reproduction.running.worker import execute
+from reproduction.running.store import Store, key_of
+from reproduction.running.worker import Done
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 @dataclass(frozen=True)
-class Task:
-    """``function(arrays, backend=..., **arguments)``, which must depend on nothing else.
+class Task(Generic[R]):
+    """A call whose result depends on its arguments alone, and its ``estimate`` in seconds, for the progress.
 
-    ``data`` comes from :meth:`Runner.share`. ``planned`` is the expected time in seconds, for the progress.
+    The first argument is the data, which travels to each worker once. The function's return annotation tells
+    the store how to read the result back.
     """
 
-    function: Callable[..., Mapping[str, Any]]
-    data: str
-    arguments: Mapping[str, Any]
-    planned: float = 0.0
+    call: partial[R]
+    estimate: float = 0.0
 
 
-class Runs(Protocol):
-    """What a procedure needs of :class:`Runner`."""
-
-    def share(self, arrays: Mapping[str, np.ndarray]) -> str: ...
-
-    def run(self, tasks: Iterable[Task]) -> list[Result]: ...
-
-
-def name_of(arrays: Mapping[str, np.ndarray]) -> str:
-    return digest(np.array(list(arrays)), *arrays.values())[:32]
+@cache
+def _done_with(function: Callable[..., Any]) -> type:
+    value = ("value", get_type_hints(function)["return"], None)
+    return make_dataclass("Done", [value], bases=(Done,), frozen=True)
 
 
 class Runner:
-    """Runs each distinct task once, and stores its result the moment it arrives.
+    """Runs each distinct task once. With a ``store``, it keeps each result the moment it arrives.
 
     Every task gets the same number of threads wherever it runs, and results come back in the order asked
     for. So no outcome depends on the number of workers or on which of them finishes first.
@@ -52,32 +44,47 @@ class Runner:
 
     def __init__(
         self,
-        pool: Pool,
-        store: Store,
         backend: str,
-        threads: int = 1,
-        on_done: Callable[[float, float | None], None] = lambda planned, spent: None,
+        pool: Pool | None = None,
+        store: Store | None = None,
+        on_done: Callable[[float, float | None], None] = lambda estimate, spent: None,
     ) -> None:
-        self.pool, self.store, self.backend, self.threads = pool, store, backend, threads
-        self.on_done = on_done
-        #: The seconds that each task used here took, whenever it ran.
-        self.seconds: dict[str, float] = {}
-        #: For the tasks that ran now, the part of that which went into epochs.
-        self.training_seconds: dict[str, float] = {}
-        self._arrays: dict[str, Mapping[str, np.ndarray]] = {}
-        self._sent: dict[str, Any] = {}
-        self._running: dict[str, Future[Result]] = {}
+        self.backend, self.pool, self.store, self.on_done = backend, pool or Pool(), store, on_done
+        self._meters: list[dict[str, float]] = [{}]
+        # Each key stands beside its data, which keeps that data's id from being used again.
+        self._keys: dict[int, tuple[str, object]] = {}
+        self._sent: dict[str, object] = {}
+        self._running: dict[str, Future[Done]] = {}
         self._lock = threading.Lock()
 
-    def share(self, arrays: Mapping[str, np.ndarray]) -> str:
-        """Name some arrays by their content. They travel to the workers only if a task needs them."""
-        key = name_of(arrays)
-        self._arrays[key] = arrays
-        return key
+    def metered(self) -> Self:
+        """The same runner, with ``seconds`` of its own."""
+        view = copy(self)
+        view._meters = [*self._meters, {}]
+        return view
 
-    def run(self, tasks: Iterable[Task]) -> list[Result]:
+    @property
+    def seconds(self) -> float:
+        """What the distinct tasks that were asked for took, whenever they ran."""
+        return sum(self._meters[-1].values())
+
+    def attempt(self, tasks: Iterable[Task[R]]) -> list[R | DivergenceError]:
         """The results of ``tasks``, in their order. Several threads may call this at once."""
-        return [future.result() for future in [self._start(task) for task in tasks]]
+        results: list[R | DivergenceError] = []
+        for key, future in [self._start(task) for task in tasks]:
+            done = future.result()
+            for meter in self._meters:
+                meter[key] = done.seconds
+            results.append(DivergenceError(done.diverged) if done.diverged else done.value)
+        return results
+
+    def run(self, tasks: Iterable[Task[R]]) -> list[R]:
+        """The same, but a task that diverged raises its error."""
+        return [require(result) for result in self.attempt(tasks)]
+
+    def call(self, call: partial[R], estimate: float = 0.0) -> R:
+        """The result of a single task."""
+        return self.run([Task(call, estimate)])[0]
 
     def each(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """``map``, with a thread for each item, so that the tasks of all of them fill the workers."""
@@ -91,65 +98,45 @@ class Runner:
         finally:
             threads.shutdown(wait=False)
 
-    def _start(self, task: Task) -> Future[Result]:
-        arguments = {**task.arguments, "backend": self.backend}
-        key = self.store.key(
-            task.function, {"data": task.data, "threads": self.threads, "arguments": arguments}
-        )
+    def _start(self, task: Task[R]) -> tuple[str, Future[Done]]:
+        function, (data, *arguments) = task.call.func, task.call.args
         with self._lock:
-            if (running := self._running.get(key)) is not None:
-                self.on_done(task.planned, None)
-                return running
-            outcome: Future[Result] = Future()
-            if (stored := self.store.load(key)) is not None:
-                self.seconds[key] = float(stored["seconds"])
-                self.on_done(task.planned, None)
+            if id(data) not in self._keys:
+                self._keys[id(data)] = key_of(data), data
+            name = self._keys[id(data)][0]
+            key = key_of(function, name, arguments, task.call.keywords, self.pool.threads)
+            outcome: Future[Done] = Future()
+            if running := self._running.get(key):
+                outcome = running
+            elif self.store and (stored := self.store.load(key, _done_with(function))):
                 outcome.set_result(stored)
-                return outcome
-            if task.data not in self._sent:
-                self._sent[task.data] = self.pool.send(task.data, self._arrays[task.data])
-            call = (
-                task.function,
-                self._sent[task.data],
-                arguments,
-                self.threads,
-                code_version(task.function),
-            )
-            submitted = self.pool.submit(execute, *call)
-            self._running[key] = outcome
-        submitted.add_done_callback(partial(self._finish, key, task.planned, outcome))
-        return outcome
+            else:
+                if name not in self._sent:
+                    self._sent[name] = self.pool.send(name, data)
+                submitted = self.pool.submit(
+                    partial(function, *arguments, **task.call.keywords), self._sent[name]
+                )
+                self._running[key] = outcome
+                submitted.add_done_callback(partial(self._finish, key, task.estimate))
+                return key, outcome
+        self.on_done(task.estimate, None)
+        return key, outcome
 
-    def _finish(self, key: str, planned: float, outcome: Future[Result], submitted: Future[Result]) -> None:
+    def _finish(self, key: str, estimate: float, submitted: Future[Done]) -> None:
+        outcome = self._running[key]
         try:
-            result = submitted.result()
-            self.store.save(key, result)
+            done = submitted.result()
+            if self.store:
+                self.store.save(key, done)
         except BaseException as error:  # a cancellation too: it must reach whoever waits for the outcome
             outcome.set_exception(error)
             return
-        self.seconds[key] = float(result["seconds"])
-        self.training_seconds[key] = float(result["training_seconds"])
-        self.on_done(planned, self.seconds[key])
+        self.on_done(estimate, done.seconds)
         del self._running[key]
-        outcome.set_result(result)
+        outcome.set_result(done)
 
 
-class Metered:
-    """A view of a runner that adds up the seconds of the distinct tasks that go through it."""
-
-    def __init__(self, runner: Runner) -> None:
-        self.runner = runner
-        self._seconds: dict[str, float] = {}
-
-    def share(self, arrays: Mapping[str, np.ndarray]) -> str:
-        return self.runner.share(arrays)
-
-    def run(self, tasks: Iterable[Task]) -> list[Result]:
-        tasks = list(tasks)
-        results = self.runner.run(tasks)
-        self._seconds |= {repr(t): float(result["seconds"]) for t, result in zip(tasks, results, strict=True)}
-        return results
-
-    @property
-    def seconds(self) -> float:
-        return sum(self._seconds.values())
+def require(result: R | DivergenceError) -> R:
+    if isinstance(result, DivergenceError):
+        raise result
+    return result

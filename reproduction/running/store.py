@@ -1,52 +1,93 @@
-"""Finished work on disk, so that a repeated or interrupted command goes on from it."""
+"""Computed work on disk, so that a repeated or interrupted command goes on from it."""
 
 import hashlib
 import inspect
 import json
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+import pooch
 
-from reproduction.files import atomic
-from reproduction.report.provenance import library_versions
+import lbptop
+import reproduction
+from reproduction.errors import UserError
+from reproduction.files import atomic, digest, sha256
+from reproduction.running.codec import decode, encode
+from reproduction.running.provenance import LIBRARIES, library_versions
 
-FORMAT_VERSION = 1
-Result = dict[str, np.ndarray]
+FORMAT_VERSION = 2
+T = TypeVar("T")
+
+
+def cache_folder() -> Path:
+    """The user's cache folder, or ``$REPRODUCTION_CACHE``."""
+    return pooch.create(pooch.os_cache("pso-msda"), "", env="REPRODUCTION_CACHE").abspath
 
 
 @cache
-def code_version(task: Callable[..., Any]) -> str:
-    """A hash of what decides a task's result: its own module, the models, the search and the libraries."""
-    package = Path(__file__).parents[1]
-    sources = sorted(path for part in ("models", "search") for path in (package / part).glob("*.py"))
-    sources += [package / "models" / "thin.hpp", Path(inspect.getfile(task))]
-    libraries = library_versions("pytensor", "numpy", "scipy", "scikit-learn", "numba")
-    return hashlib.sha256(b"".join(map(Path.read_bytes, sources)) + str(libraries).encode()).hexdigest()
+def code_version() -> str:
+    """A hash of every source file of both packages, at any depth, and of the libraries' versions."""
+    sources = {
+        path.relative_to(package.parent).as_posix(): sha256(path)
+        for package in (Path(reproduction.__file__).parent, Path(lbptop.__file__).parent)
+        for path in package.rglob("[!.]*")
+        if path.suffix in (".py", ".hpp")
+    }
+    return key_of(sources, library_versions(*LIBRARIES))
 
 
+@cache
+def _function_key(function: Callable[..., Any]) -> list[str]:
+    """The function's own file counts too, since it may lie outside the packages."""
+    if "<" in function.__qualname__:
+        raise TypeError(f"{function.__qualname__} must stand at the top of its module to be a task.")
+    return [code_version(), sha256(Path(inspect.getfile(function))), function.__qualname__]
+
+
+def key_of(*parts: object) -> str:
+    """A name for settings and arrays by their content, and for functions by all the code they can run."""
+    plain = encode([FORMAT_VERSION, *parts], lambda one: _function_key(one) if callable(one) else digest(one))
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
 class Store:
-    """One NPZ file, with no pickle in it, for each finished task."""
+    """One NPZ file, with no pickle in it, for each key."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    folder: Path
 
-    def key(self, task: Callable[..., Any], description: Mapping[str, Any]) -> str:
-        text = json.dumps([FORMAT_VERSION, code_version(task), task.__name__, description], sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-    def load(self, key: str) -> Result | None:
-        """The stored result, or None if it is missing or damaged and has to be computed."""
+    def load(self, key: str, kind: Any) -> Any:
+        """The stored ``kind``, or None if it is missing or damaged and has to be computed."""
         try:
-            with (self.folder / f"{key}.npz").open("rb") as stream, np.load(stream) as stored:
-                return {name: stored[name] for name in stored.files if name != "format_version"}
-        except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error):
+            with (self.folder / f"{key}.npz").open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
+                return decode(kind, json.loads(bytes(stored["header"]))[key], stored.__getitem__)
+        except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error):
             return None
 
-    def save(self, key: str, result: Mapping[str, Any]) -> None:
-        with atomic(self.folder / f"{key}.npz") as scratch:
-            np.savez_compressed(scratch, format_version=FORMAT_VERSION, **result)
+    def save(self, key: str, value: object) -> None:
+        arrays: list[np.ndarray] = []
+
+        def set_aside(array: np.ndarray) -> str:
+            arrays.append(array)
+            return f"arr_{len(arrays) - 1}"
+
+        header = json.dumps({"format_version": FORMAT_VERSION, key: encode(value, set_aside)})
+        try:
+            with atomic(self.folder / f"{key}.npz") as scratch:
+                np.savez_compressed(scratch, *arrays, header=np.frombuffer(header.encode(), np.uint8))
+        except OSError as error:
+            raise UserError(
+                f"Cannot write to the cache in {self.folder}: {error.strerror or error}."
+            ) from None
+
+    def remembered(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
+        """What is stored under ``key``, which is computed first if need be."""
+        if (value := self.load(key, kind)) is None:
+            self.save(key, value := compute())
+        return value

@@ -4,19 +4,28 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
+import joblib
 from threadpoolctl import threadpool_limits
 
-from reproduction.errors import UserError
-from reproduction.models.training import Loop
-from reproduction.running.store import Result, code_version
+from reproduction.errors import DivergenceError, UserError
+from reproduction.running.store import code_version
 
-#: The arrays that a cluster's worker has been sent, by the name of their plug-in.
-RECEIVED: dict[str, Mapping[str, np.ndarray]] = {}
+#: The data that this process has been sent, by name.
+RECEIVED: dict[str, object] = {}
+
+
+@dataclass(frozen=True)
+class Done:
+    """What a task returned or why it diverged, and how long it took."""
+
+    seconds: float
+    value: Any = None
+    diverged: str | None = None
 
 
 def thread_environment(threads: int) -> dict[str, str]:
@@ -37,25 +46,22 @@ def follow_parent(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def execute(
-    function: Callable[..., Mapping[str, Any]],
-    data: Path | str,
-    arguments: Mapping[str, Any],
-    threads: int,
-    expected_code: str,
-) -> Result:
-    """Call ``function(arrays, **arguments)``. ``data`` is a folder of NPY files or a key of ``RECEIVED``."""
-    if code_version(function) != expected_code:
+def timed(call: partial[Any], data: object) -> Done:
+    """Run ``call`` with ``data`` as its first argument."""
+    started = time.perf_counter()
+    try:
+        value = call.func(data, *call.args, **call.keywords)
+    except DivergenceError as error:
+        return Done(time.perf_counter() - started, diverged=str(error))
+    return Done(time.perf_counter() - started, value)
+
+
+def execute(call: partial[Any], data: Path | str, threads: int, expected_code: str) -> Done:
+    """``data`` is the file that this command's pool has just written, or a key of ``RECEIVED``."""
+    if code_version() != expected_code:
         raise UserError(
             "A worker has other code or library versions than this command. Install the same on both."
         )
-    if isinstance(data, Path):
-        arrays: Mapping[str, np.ndarray] = {p.stem: np.load(p, mmap_mode="r") for p in data.glob("[!.]*.npy")}
-    else:
-        arrays = RECEIVED[data]
     os.environ.setdefault("PJRT_NPROC", str(threads))  # read when JAX first runs
-    started, trained = time.perf_counter(), Loop.seconds
     with threadpool_limits(threads):
-        result = {name: np.asarray(value) for name, value in function(arrays, **arguments).items()}
-    times = {"seconds": time.perf_counter() - started, "training_seconds": Loop.seconds - trained}
-    return result | {name: np.asarray(value) for name, value in times.items()}
+        return timed(call, joblib.load(data, mmap_mode="r") if isinstance(data, Path) else RECEIVED[data])

@@ -1,17 +1,71 @@
-"""What a swarm minimises."""
+"""What a swarm minimises: the paper's fitness, and the two probes of the improved search."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.linear_model import Ridge
 
-from reproduction.errors import DivergenceError
+from reproduction.datasets.splits import Data
 from reproduction.models.autoencoder import StackedAutoencoder
+from reproduction.models.classifier import FineTunedClassifier
+from reproduction.models.settings import Finetuning, Stack
+
+#: The clusterings that stand in for labels, and the principal components in which they are made.
+CLUSTERS, COMPONENTS = (8, 16, 32), 32
+#: Penalties of the ridge regression, as shares of the codes' mean variance.
+PENALTIES = (0.001, 0.03, 1.0)
 
 
-def last_layer_objective(stack: StackedAutoencoder, X: np.ndarray) -> float:
-    """The paper's fitness: pre-train on ``X``, and take the last layer's objective (Eq. 15) there.
+def last_layer_objective(X: np.ndarray, stack: Stack, seed: int, backend: str) -> float:
+    """The paper's fitness: pre-train on ``X``, and take the last layer's objective (Eq. 15) there."""
+    return float(StackedAutoencoder.of(stack, seed, backend).fit(X).objective(X)[-1])
 
-    A stack that diverges gets the worst fitness.
+
+@dataclass(frozen=True)
+class Score:
+    """A squared error on validation rows, and the share that is wrong (NaN without labels), in percent."""
+
+    fitness: float
+    error: float = np.nan
+
+
+def judged(model: FineTunedClassifier, X: np.ndarray, y: np.ndarray) -> Score:
+    """Half the Brier score: like the error it runs from 0 to 100, but it has no ties and less noise."""
+    probabilities, truth = model.predict_proba(X), y[:, None] == model.classes_
+    squares = np.square(probabilities - truth).sum(axis=1) + ~truth.any(axis=1)
+    wrong = model.classes_[probabilities.argmax(axis=1)] != y
+    return Score(50 * float(squares.mean()), 100 * float(wrong.mean()))
+
+
+def labelled_probe(stack: StackedAutoencoder, data: Data, finetuning: Finetuning) -> Score:
+    """Fine-tune a copy briefly. A linear probe would miss what fine-tuning can make of a stack."""
+    model = FineTunedClassifier.of(stack, finetuning, stack.random_state, stack.backend)
+    return judged(model.fit(data.X, data.y), data.X_val, data.y_val)
+
+
+def clusters(data: Data, seed: int) -> list[np.ndarray]:
+    """The k-means clusters, one-hot, of the training rows and of the validation rows, which shape none."""
+    pca = PCA(min(COMPONENTS, *data.X.shape), svd_solver="randomized", random_state=seed)
+    with np.errstate(invalid="ignore", divide="ignore"):  # the shares of a variance of 0
+        points = pca.fit(data.X).transform(data.X)
+    most = max(1, min(len(np.unique(points.round(4), axis=0)), len(points) // 2))
+    fits = [KMeans(min(k, most), n_init=1, random_state=seed).fit(points) for k in CLUSTERS]
+    return [
+        np.hstack([np.eye(fit.n_clusters, dtype="f")[fit.predict(rows)] for fit in fits])
+        for rows in (points, pca.transform(data.X_val))
+    ]
+
+
+def label_free_probe(stack: StackedAutoencoder, data: Data) -> Score:
+    """How well a ridge regression tells a row's :func:`clusters` from its codes.
+
+    The targets are the same for every stack, so widths and depths can be compared.
     """
-    try:
-        return float(stack.fit(X).objective(X)[-1])
-    except DivergenceError:
-        return np.inf
+    codes, unseen = (stack.transform(rows).astype(float) for rows in (data.X, data.X_val))
+    (known, truth), spread = data.clusters, len(codes) * codes.var(axis=0).mean() + 1e-9
+    guesses = (Ridge(share * spread).fit(codes, known).predict(unseen) for share in PENALTIES)
+    return Score(
+        50 * min(float(np.square(guess - truth).sum(axis=1).mean()) for guess in guesses) / len(CLUSTERS)
+    )

@@ -1,9 +1,39 @@
-"""The 2n + 1 dimensions of a particle (Eq. 16): n widths, n noise levels and one learning rate."""
+"""What a search chooses, and the 2n + 1 dimensions of a particle in Algorithm 1 (Eq. 16)."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+
+from reproduction.models.settings import Stack
+
+
+@dataclass(frozen=True)
+class Choice:
+    """n widths, n noise levels and one learning rate."""
+
+    hidden_units: tuple[int, ...]
+    noise: tuple[float, ...]
+    learning_rate: float
+
+    def stack(self, base: Stack) -> Stack:
+        return replace(base, **vars(self))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A stack that a search tried. Its ``fitness`` is a loss, and is not finite if it diverged.
+
+    The improved search adds the fitness after each stage (``curve``), their number (``rounds``), the
+    validation ``error``, and the estimated seconds ``spent`` so far.
+    """
+
+    settings: Choice
+    fitness: float
+    generation: int = 0
+    curve: tuple[float, ...] = ()
+    rounds: int = 0
+    error: float = np.nan
+    spent: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -18,12 +48,8 @@ class Ranges:
         low, high = np.array([self.units] * layers + [self.noise] * layers + [self.learning_rate]).T
         return low, high
 
-    def settings(self, position: np.ndarray) -> dict[str, Any]:
+    def choice(self, position: np.ndarray) -> Choice:
         """The stack at ``position``. A particle may leave the ranges; the model built from it does not."""
         layers = len(position) // 2
         inside = np.clip(position, *self.bounds(layers)).tolist()
-        return {
-            "hidden_units": [round(units) for units in inside[:layers]],
-            "noise": inside[layers:-1],
-            "learning_rate": inside[-1],
-        }
+        return Choice(tuple(map(round, inside[:layers])), tuple(inside[layers:-1]), inside[-1])

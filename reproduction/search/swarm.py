@@ -14,7 +14,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
 from reproduction.search.algorithm1 import Best, Particle
-from reproduction.search.stacks import Space
+from reproduction.search.cube import Cube
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
 PARTICLES = 3
@@ -27,7 +27,7 @@ REDRAWS = 100
 
 
 class Standing(base.Fitness):
-    """The rounds that a stack survived, and then its loss in the last of them."""
+    """The stages that a stack survived, and then its loss in the last of them."""
 
     weights = (1.0, -1.0)
 
@@ -37,13 +37,13 @@ def generate(dimensions: int, rng: np.random.Generator) -> Particle:
     return Particle(position, (rng.random(dimensions) - position) / 2, Best(position, Standing((0, np.inf))))
 
 
-def most_promising(positions: np.ndarray, tried: Sequence[Best], space: Space) -> int:
+def most_promising(positions: np.ndarray, tried: Sequence[Best], cube: Cube) -> int:
     """The position with the highest upper bound. Only ranks count, so no fitness needs a scale."""
     known, standings = zip(*((one.position, one.loss.wvalues) for one in tried[-MEMORY:]), strict=True)
     ranks = stats.rankdata(np.unique(standings, axis=0, return_inverse=True)[1].ravel())
     process = GaussianProcessRegressor(RBF(SMOOTHNESS), alpha=NOISE, optimizer=None)
-    process.fit(space.coordinates(np.array(known)), stats.norm.ppf((ranks - 0.5) / len(ranks)))
-    mean, deviation = process.predict(space.coordinates(positions), return_std=True)
+    process.fit(cube.coordinates(np.array(known)), stats.norm.ppf((ranks - 0.5) / len(ranks)))
+    mean, deviation = process.predict(cube.coordinates(positions), return_std=True)
     return int(np.argmax(mean + deviation))
 
 
@@ -57,11 +57,11 @@ def move(p: Particle, g: Best, choose: Callable[[np.ndarray], int], rng: np.rand
     p.speed = np.where(p.position == free, speed, 0)  # a wall stops it
 
 
-def make_new(p: Particle, names: set[Hashable], space: Space, rng: np.random.Generator) -> bool:
+def make_new(p: Particle, seen: set[Hashable], cube: Cube, rng: np.random.Generator) -> bool:
     """Redraw one coordinate at a time until the stack is untried."""
     for _ in range(REDRAWS):
-        if (name := str(space.settings(p.position))) not in names:
-            names.add(name)
+        if (choice := cube.choice(p.position)) not in seen:
+            seen.add(choice)
             return True
         redrawn = np.arange(len(p.position)) == rng.integers(len(p.position))
         p.position = np.where(redrawn, rng.random(), p.position)
@@ -69,19 +69,19 @@ def make_new(p: Particle, names: set[Hashable], space: Space, rng: np.random.Gen
 
 
 def fly(
-    evaluate: Callable[[np.ndarray, int], Standing | None], space: Space, rng: np.random.Generator
+    evaluate: Callable[[np.ndarray, int], Standing | None], cube: Cube, rng: np.random.Generator
 ) -> tools.Logbook:
     """Search until ``evaluate(position, generation)`` gives None, which says that the budget is spent."""
     tried: list[Best] = []
     toolbox, logbook = base.Toolbox(), tools.Logbook()
-    toolbox.register("generate", generate, space.dimensions, rng)
-    toolbox.register("move", move, choose=lambda moves: most_promising(moves, tried, space), rng=rng)
-    toolbox.register("make_new", make_new, names=set(), space=space, rng=rng)
+    toolbox.register("generate", generate, cube.dimensions, rng)
+    toolbox.register("move", move, choose=lambda moves: most_promising(moves, tried, cube), rng=rng)
+    toolbox.register("make_new", make_new, seen=set(), cube=cube, rng=rng)
     toolbox.register("evaluate", evaluate)
 
     swarm = [toolbox.generate() for _ in range(PARTICLES)]
-    swarm[0].position = space.start
-    g = Best(space.start, Standing((0, np.inf)))
+    swarm[0].position = cube.start
+    g = Best(cube.start, Standing((0, np.inf)))
     for step in count():
         generation, p = step // PARTICLES, swarm[step % PARTICLES]
         if generation:

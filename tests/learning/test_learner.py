@@ -13,12 +13,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduction import FineTunedClassifier, StackedAutoencoder, SwarmFeatureLearner
-from reproduction.experiments import improved
-from reproduction.experiments.improved_tasks import steepened
-from reproduction.running import inline
+from reproduction.learning import procedure
+from reproduction.learning.tasks import steepened
+from reproduction.running import worker
 from reproduction.search.trials import Trials
 
 FRAME, Y = load_wine(return_X_y=True, as_frame=True)
+
+pytestmark = pytest.mark.usefixtures("no_clock")
 
 
 def learner(seconds=0.05, **settings):
@@ -73,13 +75,13 @@ def test_a_regression_target_is_named_and_not_used():
 
 
 def test_no_group_is_on_both_sides_of_the_search(monkeypatch):
-    seen, learn = [], improved.learn
+    seen, learn = [], procedure.learn
     monkeypatch.setattr(
-        improved, "learn", lambda *given, **more: seen.append(given[1]) or learn(*given, **more)
+        procedure, "learn", lambda *given, **more: seen.append(given[1]) or learn(*given, **more)
     )
     groups = np.arange(len(Y)) % 10
     learner().fit(FRAME.assign(group=groups), Y, groups=pd.Series(groups).astype(str))
-    train, valid = (set(seen[0][name][:, -1]) for name in ("X", "X_val"))
+    train, valid = (set(rows[:, -1]) for rows in (seen[0].X, seen[0].X_val))
     assert not train & valid
     assert len(train | valid) == 10
 
@@ -92,9 +94,9 @@ def test_a_second_fit_reuses_its_work_folder(tmp_path):
 
 
 def test_a_slow_machine_ends_the_search_at_the_time_given(monkeypatch):
-    monkeypatch.setattr(improved, "Trials", Trials)
+    monkeypatch.setattr(procedure, "Trials", Trials)
     # Every task seems to take an hour.
-    monkeypatch.setattr(inline, "time", SimpleNamespace(perf_counter=count(step=3600).__next__))
+    monkeypatch.setattr(worker, "time", SimpleNamespace(perf_counter=count(step=3600).__next__))
     model = learner(4).fit(FRAME, Y)
     assert len(model.history_) == 1
     assert model.transform(FRAME).std(axis=0).max() > 0.05

@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 from reproduction.errors import UserError
-from reproduction.learning.scaling import Scaling
 from reproduction.learning.splitting import hold_out
+from reproduction.models.scaling import Scaling
 
 
 def test_scaling_by_hand():

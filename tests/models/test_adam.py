@@ -20,7 +20,7 @@ def stack(**changes):
 
 
 @pytest.mark.parametrize("push", [0, 0.7])
-def test_fine_tuning_is_adam_with_noise_dropout_a_push_and_a_cosine_decay(push):
+def test_fine_tuning_is_adam_with_noise_dropout_an_adversarial_step_and_a_cosine_decay(push):
     rng = np.random.default_rng(0)
     x, targets = X[:40, 20:26], np.eye(10)[Y[:40]]
     state = start = [rng.normal(size=shape).astype("f") for shape in ((6, 5), 5, (5, 10), 10)]
@@ -44,7 +44,8 @@ def test_fine_tuning_is_adam_with_noise_dropout_a_push_and_a_cosine_decay(push):
             for p, m, v in zip(state, means, squares, strict=True)
         ]
 
-    program = backends.compile_step(backends.resolve_backend("auto"), adam.adam_finetuning_step, 1, push > 0)
+    backend = backends.resolve_backend("auto")
+    program = backends.compile_step(backend, adam.adam, 10, adam.noisy_finetuning_loss, 1, push > 0)
     scalars = {"rate": adam.schedule(0.1, 4), "input_noise": 0.3, "dropout": 0.2, "push": push}
     draws = {"draws0": (lambda *_, dtype: normal, 6), "draws1": (lambda *_, dtype: uniform, 5)}
     tables = {"x": Rows(x), "targets": Rows(targets)}

@@ -10,10 +10,9 @@ from scipy.special import expit, softmax
 from reproduction import FineTunedClassifier, StackedAutoencoder
 from reproduction.errors import UserError
 from reproduction.models import backends
-from reproduction.models.graphs import finetuning_step
+from reproduction.models.graphs import descent, descent_with_momentum, finetuning_loss, pretraining_loss
 from reproduction.models.objectives import Objective
 from reproduction.models.rows import Rows
-from reproduction.models.thin import descent_step, thin_finetuning_step
 from reproduction.models.training import Loop
 
 RNG = np.random.default_rng(0)
@@ -48,7 +47,7 @@ def test_an_epoch_with_a_short_last_batch_is_plain_sgd(backend):
         )
 
     # With no noise, the marginalised objective is the plain one.
-    program = backends.compile_step(backend, descent_step(backend, 10), Objective("mdae", "ce"))
+    program = backends.compile_step(backend, descent, 10, pretraining_loss, Objective("mdae", "ce"), False)
     loop = Loop(program, start, {"x": Rows(X)}, {"noise": 0, "tau": 1, "contraction": 0, "rate": 0.2}, 10)
     loop.epoch(order)
     for ours, expected in zip(loop.snapshot(3), (W, b, c), strict=True):
@@ -70,12 +69,11 @@ def test_fine_tuning_is_sgd_with_momentum(backend):
         state = [p - 0.1 * v for p, v in zip(state, speeds, strict=True)]
 
     tables = {"x": Rows(X), "targets": Rows(targets)}
-    for step in [(finetuning_step, 1, True), *[(thin_finetuning_step, 1)] * (backend == "c")]:
-        program = backends.compile_step(backend, *step)
-        loop = Loop(program, start + zeros, tables, {"rate": 0.1, "momentum": 0.9}, 20)
-        loop.epoch(np.arange(53))
-        for ours, expected in zip(loop.snapshot(4), state, strict=True):
-            np.testing.assert_allclose(ours, expected, atol=1e-5)
+    program = backends.compile_step(backend, descent_with_momentum, 20, finetuning_loss, 1)
+    loop = Loop(program, start + zeros, tables, {"rate": 0.1, "momentum": 0.9}, 20)
+    loop.epoch(np.arange(53))
+    for ours, expected in zip(loop.snapshot(4), state, strict=True):
+        np.testing.assert_allclose(ours, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from reproduction import DivergenceError, FineTunedClassifier, StackedAutoencoder
 from reproduction.datasets.mnist import load_digits
 from reproduction.models import autoencoder, rows, training
-from reproduction.search.fitness import last_layer_objective
 
 DIGITS = load_digits()
 X, Y = DIGITS.train
@@ -82,10 +81,9 @@ def test_bad_input_is_refused_before_any_training(monkeypatch, settings, data, m
         ({"kind": "dae", "cost": "exp", "tau": 0.01}, "raise tau"),
     ],
 )
-def test_divergence_is_an_error_and_the_worst_fitness(settings, remedy):
+def test_divergence_is_an_error(settings, remedy):
     with pytest.raises(DivergenceError, match=f"Epoch 1 of layer 1 diverged.*{remedy}"):
         stack(**settings).fit(X)
-    assert last_layer_objective(stack(**settings), X) == np.inf
 
 
 def test_the_classifier_learns_digits_with_the_users_labels():

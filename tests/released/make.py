@@ -1,6 +1,7 @@
 """Write the files of ``stored/``. They stand for what users keep, so they come from commit 41c7eec alone.
 
 In a checkout of that commit: ``PYTHONPATH=. python make.py FOLDER``. The data is scikit-learn's, or drawn.
+``plants.model`` is that commit's fit of the synthetic table in ``cli/test_learn.py``.
 """
 
 import argparse

@@ -18,7 +18,7 @@ distributed = pytest.importorskip("distributed")
 cluster = pytest.importorskip("reproduction.running.cluster")
 
 X = load_digits().train.X
-SWARM = Swarm(6, 4, 10, ranges=Ranges(units=(10, 60)))
+SWARM = Swarm(particles=6, generations=4, epochs=10, ranges=Ranges(units=(10, 60)))
 
 
 def test_a_worker_killed_mid_search_changes_nothing(new_runner, tmp_path):
@@ -31,12 +31,12 @@ def test_a_worker_killed_mid_search_changes_nothing(new_runner, tmp_path):
         victim, _ = pool.client.run(os.getpid).values()
         finished = []
 
-        def on_done(planned, spent):
+        def on_done(estimate, spent):
             finished.append(spent)
             if len(finished) == 7:  # the second generation is under way
                 os.kill(victim, getattr(signal, "SIGKILL", signal.SIGTERM))
 
-        runner = Runner(pool, Store(tmp_path), resolve_backend("auto"), on_done=on_done)
+        runner = Runner(resolve_backend("auto"), pool, Store(tmp_path), on_done=on_done)
         assert search(runner, X, 2, SWARM, 0) == expected
         assert victim not in pool.client.run(os.getpid).values()
         assert len(pool.plugins) == 1  # the data went out once, for all 24 tasks

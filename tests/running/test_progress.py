@@ -6,7 +6,7 @@ from reproduction.running.progress import Progress, duration
 
 
 def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
-    with closing(Progress("Work", planned=1000, workers=2)) as progress:
+    with closing(Progress("Work", estimate=1000, workers=2)) as progress:
         assert progress.seconds_left(elapsed=0) == pytest.approx(500)
         progress.advance(100, None)  # a stored result says nothing about the pace
         progress.advance(450, 950)
@@ -14,7 +14,7 @@ def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
         assert progress.seconds_left(elapsed=475) == pytest.approx(450)
         assert progress.outlook(elapsed=505) == "about 7 min left"
         progress.advance(450, 900)
-        assert progress.outlook(elapsed=1000) == "longer than planned"
+        assert progress.outlook(elapsed=1000) == "longer than estimated"
     assert "(1 reused)" in capsys.readouterr().err
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
-from reproduction.search.space import Ranges
+from reproduction.search.space import Choice, Ranges
 
 
 class Script:
@@ -74,6 +74,6 @@ def test_the_search_goes_on_past_particles_that_diverge(failure):
 
 def test_a_position_is_clipped_and_rounded_only_for_its_model():
     position = np.array([-40.0, 1499.6, 0.5, 1.45, 0.01])
-    expected = {"hidden_units": [100, 1500], "noise": [0.5, 0.9], "learning_rate": 0.01}
-    assert Ranges().settings(position) == expected
+    expected = Choice((100, 1500), (0.5, 0.9), 0.01)
+    assert Ranges().choice(position) == expected
     assert position[0] == -40

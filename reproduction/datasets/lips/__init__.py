@@ -2,7 +2,7 @@
 
 from reproduction.datasets.lips.corpus import Clip, Corpus, CorpusNotFound
 from reproduction.datasets.lips.descriptors import Descriptors, describe_corpus
-from reproduction.datasets.lips.finding import CORPORA, find_corpus
+from reproduction.datasets.lips.discovery import CORPORA, find_corpus
 from reproduction.datasets.lips.ouluvs import PHRASES
 
 __all__ = [

@@ -6,15 +6,16 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext as writing
 from pathlib import Path, PureWindowsPath
 from typing import IO
 
 from filelock import FileLock
 
-from reproduction.datasets.lips.cache import key_of, writing
 from reproduction.datasets.lips.tree import MAX_ENTRIES, is_stray, relative, walk
 from reproduction.errors import UserError
 from reproduction.files import write_text
+from reproduction.running.store import key_of
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_BYTES = 100 * 2**30

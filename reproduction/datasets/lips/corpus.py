@@ -13,6 +13,8 @@ from reproduction.errors import UserError
 MIN_SPEAKERS = 3
 MIN_CLASSES = 2
 MOUTHS = {"detect": "full faces", "cropped": "mouth crops"}
+#: The folder of the cache that holds unpacked archives, mouths and descriptors.
+CACHE = "lip-corpora"
 
 
 class CorpusNotFound(UserError):

@@ -3,22 +3,21 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache, partial
-from importlib.metadata import version
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from joblib import Parallel, delayed
 
 import lbptop
-from reproduction.datasets.lips import avletters, mouths, views
-from reproduction.datasets.lips.cache import FOLDER, key_of, remembered
-from reproduction.datasets.lips.corpus import MOUTHS, Clip, Corpus, require_enough
+from reproduction.datasets.lips import mouths
+from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, require_enough
+from reproduction.datasets.lips.normalisations import normalised
 from reproduction.datasets.lips.tree import printable
 from reproduction.errors import UserError
-from reproduction.files import digest, sha256
+from reproduction.files import digest
+from reproduction.running.store import Store, code_version, key_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,14 +48,14 @@ def describe_corpus(
 ) -> Descriptors:
     """Describe every clip with ``lbptop.describe(mouth_frames, **settings)``.
 
-    A further setting, ``views``, names those of :mod:`views` that the frames pass through first.
+    A further setting, ``normalisations`` or ``views``, names those that the frames pass through first.
     ``mouth`` is "detect", "cropped", or None for what suits the corpus. ``on_clip`` is called in the
     caller's thread after each clip, good or bad. Unless ``skip_bad``, one ``UserError`` lists the bad clips.
     """
     if mouth is not None and mouth not in MOUTHS:
         raise UserError(f"mouth must be {' or '.join(MOUTHS)}, not {mouth!r}.")
     features = np.empty((len(corpus.clips), _length(settings)), np.float32)
-    describe = partial(_describe, settings=dict(settings), folder=cache_dir / FOLDER, code=_code_version())
+    describe = partial(_describe, settings=settings, store=Store(cache_dir / CACHE / "clips"))
     results = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)(
         delayed(describe)(clip, mouth or clip.mouth) for clip in corpus.clips
     )
@@ -80,8 +79,9 @@ def describe_corpus(
 
 
 def _descriptor(frames: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
-    others = {name: value for name, value in settings.items() if name != "views"}
-    return lbptop.describe(views.seen(frames, settings["views"]) if "views" in settings else frames, **others)
+    others = dict(settings)
+    names = others.pop("normalisations", others.pop("views", ()))
+    return lbptop.describe(normalised(frames, names) if names else frames, **others)
 
 
 def _length(settings: Mapping[str, Any]) -> int:
@@ -92,28 +92,16 @@ def _length(settings: Mapping[str, Any]) -> int:
         raise UserError(f"Bad LBP-TOP settings: {error}") from None
 
 
-def _describe(clip: Clip, mouth: str, settings: dict[str, Any], folder: Path, code: str) -> np.ndarray | str:
+def _describe(clip: Clip, mouth: str, settings: Mapping[str, Any], store: Store) -> np.ndarray | str:
     """The descriptor of a clip, or the cause of its failure."""
     try:
-        key = key_of(code, mouth, mouths.contents(clip))
+        key = key_of(code_version(), mouth, mouths.contents(clip))
         read = partial(mouths.read_mouth, clip, mouth)
         if mouth == "detect":
-            read = partial(remembered, folder / "mouths", key, read)
-        return remembered(folder / "features" / key_of(settings), key, lambda: _descriptor(read(), settings))
+            read = partial(store.remembered, key, np.ndarray, read)
+        return store.remembered(key_of(key, settings), np.ndarray, lambda: _descriptor(read(), settings))
     except lbptop.ClipError as error:
         return str(error)
-
-
-@cache
-def _code_version() -> str:
-    """A hash of the code and the libraries that decide a clip's descriptor."""
-    sources = [
-        *sorted(Path(lbptop.__file__).parent.glob("*.py")),
-        Path(mouths.__file__),
-        Path(views.__file__),
-        Path(avletters.__file__),
-    ]
-    return key_of([sha256(path) for path in sources], cv2.__version__, version("scikit-image"))
 
 
 def _portable(cause: str, clip: Clip, corpus: Corpus) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import lbptop
-from reproduction.datasets.lips.framing import framing
+from reproduction.datasets.lips.face_or_crop import face_or_crop
 from reproduction.datasets.lips.layout import Layout, Recording, Scan
 
 PHRASES = (
@@ -38,7 +38,7 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
             elif 1 <= int(name[3]) <= len(PHRASES):
                 speakers[path.parents[3]][path.parent, suffix].append(path)
     for speaker, clips in speakers.items():
-        mouth = framing(frames[0] for frames in clips.values())
+        mouth = face_or_crop(frames[0] for frames in clips.values())
         for (folder, _), frames in clips.items():
             phrase, repeat = PHRASES[int(folder.parent.name) - 1], str(int(folder.name))
             found.recordings.append(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import lbptop
-from reproduction.datasets.lips.framing import framing
+from reproduction.datasets.lips.face_or_crop import face_or_crop
 from reproduction.datasets.lips.layout import Layout, Recording, Scan
 from reproduction.datasets.lips.ouluvs import PHRASES
 
@@ -30,7 +30,7 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
                 phrase, repeat = divmod(UTTERANCES.index(utterance), REPEATS)
                 folders[path.parent][path] = f"s{speaker}", PHRASES[phrase], str(repeat)
     for videos in folders.values():
-        mouth = framing(videos)
+        mouth = face_or_crop(videos)
         found.recordings += [Recording(*utterance, path, mouth) for path, utterance in videos.items()]
     return found
 

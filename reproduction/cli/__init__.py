@@ -1,0 +1,1 @@
+"""Flags, messages and exit codes: a file for each family of commands."""

@@ -1,0 +1,159 @@
+"""What the commands of the tables share: its flags, its workers and its provenance."""
+
+import argparse
+import shlex
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TypeVar
+
+from joblib import cpu_count
+
+from reproduction.cli.console import Request, folder, say, whole_number
+from reproduction.errors import UserError
+from reproduction.files import require_writable
+from reproduction.models.backends import BACKENDS, has_gpu, resolve_backend
+from reproduction.report.tables import TRACKS, Table
+from reproduction.running.finished import Finished, FinishedModels, Job
+from reproduction.running.pools import LocalPool, Pool
+from reproduction.running.progress import Progress, duration
+from reproduction.running.provenance import Provenance, Time, commit, hardware, versions
+from reproduction.running.runner import Runner
+from reproduction.running.store import Store
+
+T = TypeVar("T")
+BUDGETS = ("smoke", "quick", "standard", "large")
+#: Flags whose values are private to a machine, and what the provenance says in their place.
+PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS"}
+
+
+def make_parser(
+    request: Request,
+    *,
+    trains: bool = True,
+    track: str = "paper",
+    data: str = "where the data is; without it, public data is downloaded",
+) -> argparse.ArgumentParser:
+    """The flags that mean the same in every command. One that trains nothing takes them all, and says so."""
+    parser = request.parser()
+    parser.add_argument(
+        "--out", type=folder, default="runs", help="for the tables and the finished work (default: runs)"
+    )
+    add = parser.add_argument_group("training" if trains else "accepted, with no effect here").add_argument
+    add("--data-dir", type=folder, help=data)
+    add("--budget", choices=BUDGETS, default="standard", help="how much to train (default: standard)")
+    add(
+        "--track",
+        choices=(*TRACKS, "both"),
+        default=track,
+        help=f"the method as published, ours, or both (default: {track})",
+    )
+    add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
+    add("--backend", choices=("auto", *BACKENDS), default="auto", help="(default: the fastest installed)")
+    add("--jobs", type=whole_number(1, 1024), help="worker processes (default: as the cores allow)")
+    add("--threads", type=whole_number(1, 1024), default=1, help="threads for each worker (default: 1)")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, not in local processes")
+    return parser
+
+
+def add_keep_flag(parser: argparse.ArgumentParser) -> None:
+    about = "tabulate the models that --out already holds for this budget too, and train only those it lacks"
+    parser.add_argument("--keep", action="store_true", help=about)
+
+
+class Invocation:
+    """One run of a command. Making it checks the flags and the output folder, before any work."""
+
+    def __init__(self, parser: argparse.ArgumentParser, request: Request, subfolder: str) -> None:
+        self.parser, self.flags = parser, parser.parse_args(request.argv)
+        self.started, self.commit = time.monotonic(), commit()
+        self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
+        self.backend: str | None = None
+        self.seeds, self.task_seconds = [self.flags.seed], 0.0
+        for path in (self.folder, self.cache):
+            require_writable(path)
+
+    @property
+    def tracks(self) -> tuple[str, ...]:
+        return TRACKS if self.flags.track == "both" else (self.flags.track,)
+
+    @property
+    def jobs(self) -> int:
+        return self.flags.jobs or max(1, cpu_count() // self.flags.threads)
+
+    def _pool(self) -> Pool:
+        if self.flags.scheduler is None:
+            one_gpu = self.backend == "jax" and has_gpu() and not self.flags.jobs
+            return LocalPool(1 if one_gpu else self.jobs, self.flags.threads, self.cache / "data")
+        if not find_spec("distributed"):
+            raise UserError('--scheduler needs Dask: pip install ".[cluster]"')
+        from reproduction.running.cluster import ClusterPool
+
+        say(f"Waiting for the workers of {self.flags.scheduler}.")
+        return ClusterPool(self.flags.scheduler, self.flags.threads)
+
+    @contextmanager
+    def runner(self, title: str, plan: str, estimate: float, longest: float = 0) -> Iterator[Runner]:
+        """Say what is about to happen and how long it takes, and then provide the workers.
+
+        ``longest`` is the part of ``estimate`` that two workers cannot share.
+        """
+        self.backend = resolve_backend(self.flags.backend)
+        with closing(self._pool()) as pool:
+            wait = max(estimate / pool.size, longest)
+            chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
+            say(f"{title}, {self.flags.budget} budget: {plan}.")
+            say(f"Backend: {self.backend}{chosen}. Workers: {pool.size}.")
+            say(f"It takes about {duration(wait)} on CPUs, and a minute more to compile on first use.")
+            if wait > 900 and self.flags.budget != "quick":
+                say("For a result within 10 minutes, use --budget quick.")
+            with closing(Progress(title, estimate, pool.size)) as progress:
+                yield (runner := Runner(self.backend, pool, Store(self.cache / "tasks"), progress.advance))
+                self.task_seconds += runner.seconds
+
+    def command(self) -> str:
+        words = self.parser.prog.split()
+        for name, value in vars(self.flags).items():
+            if value is not None and value is not False:
+                given = [] if value is True else value if isinstance(value, list) else [value]
+                words += [f"--{name.replace('_', '-')}", *(PLACEHOLDERS.get(name, str(v)) for v in given)]
+        return shlex.join(words)
+
+    def provenance(self, checksums: Mapping[str, str], task_seconds: float) -> Provenance:
+        now, wall = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic() - self.started
+        times, made = Time(now, round(wall, 1), round(task_seconds, 1)), (self.commit, versions(), hardware())
+        return Provenance(self.command(), *made, self.seeds, self.backend, dict(checksums), times)
+
+    def finish(self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]]) -> None:
+        """Train the models, and write each one's file the moment it is done."""
+        longest = max(0 if job.parallel else job.estimate for _, job in jobs)
+        with self.runner(title, plan, sum(job.estimate for _, job in jobs), longest) as runner:
+
+            def train(pair: tuple[FinishedModels[T], Job[T]]) -> None:
+                (finished, job), metered = pair, runner.metered()
+                finished.save(
+                    job.name, job.train(metered), self.provenance(finished.checksums, metered.seconds)
+                )
+
+            # The longest go first, so that the workers finish together.
+            runner.each(train, sorted(jobs, key=lambda pair: -pair[1].estimate))
+
+    def publish(
+        self, table: Table, stem: Path, checksums: Mapping[str, str], models: Iterable[Finished[T]] = ()
+    ) -> None:
+        """Write the table's three files, and print it. ``models`` are those that it was made from."""
+        provenance = self.provenance(checksums, self.task_seconds)
+        if files := dict(sorted({model.file: model.provenance for model in models}.items())):
+            seconds = round(sum(made.time.task_seconds for made in files.values()), 1)
+            processors = sorted({made.hardware.processor for made in files.values()})
+            times = replace(provenance.time, task_seconds=seconds, processors=processors)
+            provenance = replace(
+                provenance, time=times, models={name: made.commit for name, made in files.items()}
+            )
+        table.write(stem, provenance)
+        print(f"\n{table.markdown}", flush=True)
+        say(f"Wrote {stem}.csv, .md and .json.")

@@ -1,0 +1,89 @@
+"""``learn``: its flags, and the two verbs that use a model. They load no backend."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from reproduction.cli.console import Request, folder, say, whole_number
+from reproduction.datasets.user import check_output, stream, write_rows
+from reproduction.datasets.user.wording import counted
+from reproduction.errors import UserError
+from reproduction.files import require_writable
+from reproduction.learning import model_file
+from reproduction.learning.input_notes import noting
+
+FORMATS = "CSV, NPY, NPZ, LIBSVM or IDX"
+MAX_SECONDS = 7 * 24 * 3600
+
+
+def make_parser(request: Request) -> argparse.ArgumentParser:
+    parser = request.parser()
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    job = "search for a network, train it, and report whether it helps"
+    add = verbs.add_parser("fit", help=job, description=job).add_argument
+    add("file", type=folder, metavar="FILE", help=FORMATS)
+    add("-o", "--output", type=folder, required=True, metavar="MODEL", help="the report is MODEL.html")
+    add("--target", metavar="COLUMN", help="the class labels (default: learn without)")
+    add("--labels", type=folder, metavar="FILE", help="the class labels, in a file of their own")
+    add("--groups", metavar="COLUMN", help="rows that belong together, such as one person's")
+    add("--ignore", metavar="COLUMN", nargs="+", action="extend", default=[], help="columns to leave out")
+    seconds = whole_number(1, MAX_SECONDS)
+    add("--time", type=seconds, default=150, metavar="SECONDS", help="the most for the search (default: 150)")
+    add("--seed", type=whole_number(0, 2**31 - 1), default=0, help="(default: 0)")
+    add("--backend", choices=("auto", "c", "numba", "jax"), default="auto", help="(default: the fastest)")
+    for verb, job in (("transform", "write each row's features"), ("predict", "write each row's label")):
+        add = verbs.add_parser(verb, help=job, description=job).add_argument
+        add("model", type=folder, metavar="MODEL", help="what fit wrote")
+        add("file", type=folder, metavar="FILE", help=f"{FORMATS}, of any length")
+        add("-o", "--output", type=folder, required=True, metavar="OUT", help=".csv, .tsv, .npy or .npz")
+    return parser
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:
+    for output in outputs:
+        if output.is_dir():
+            raise UserError(f"{output} is a folder. Give -o the name of a file.")
+        if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
+            raise UserError(f"{output} is an input, and would be lost. Give -o another name.")
+        require_writable(output.parent, "-o")
+
+
+def _check_replaced(path: Path, kind: str, mark: bytes) -> None:
+    """``fit`` replaces only files of its own, which have ``mark`` near their start."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if (start := file.read(300)) and mark not in start:
+                raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
+
+
+def _apply(flags: argparse.Namespace) -> None:
+    check_output(flags.output)
+    _check_outputs([flags.output], [flags.model, flags.file])
+    model = model_file.load(flags.model)
+    network = model.network
+    assert network.scaling
+    blocks = noting(stream(flags.file, model.schema, say), model.schema, network.scaling, say)
+    if flags.verb == "transform":
+        names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"
+        results = ((block.ids, network.transform(block.X)) for block in blocks)
+    elif network.classes is None:
+        raise UserError(f"{flags.model} was fitted without labels, so it cannot predict. Fit with --target.")
+    else:
+        names, key = [model.schema.target or "label"], "labels"
+        results = ((block.ids, network.predict(block.X)[:, None]) for block in blocks)
+    rows = write_rows(flags.output, names, results, key=key)
+    say(f"Wrote the {key} of {counted(rows, 'row')} to {flags.output}.")
+
+
+def learn(request: Request) -> None:
+    flags = make_parser(request).parse_args(request.argv)
+    if flags.verb != "fit":
+        _apply(flags)
+        return
+    page = Path(f"{flags.output}.html")
+    _check_outputs([flags.output, page], [flags.file, flags.labels])
+    _check_replaced(flags.output, "a model", b"header.npy")
+    _check_replaced(page, "a model's report", b"Features learned from")
+    from reproduction.cli.learn_fit import fit  # loads PyTensor, which the other verbs do without
+
+    fit(flags, page)

@@ -1,0 +1,62 @@
+"""The commands that read finished tables: ``claims`` and ``compare``."""
+
+from math import inf
+from pathlib import Path
+
+from reproduction.cli.console import Request, folder, say
+from reproduction.errors import UserError
+from reproduction.experiments.catalogue import CLAIMS, report, tables_in
+from reproduction.files import write_text
+from reproduction.report import comparison, verdicts
+
+RULE = "√2 half-widths of the committed interval, from {:g} to {:g} points".format(*comparison.TOLERANCES)
+RUN = "a run's --out (default: runs)"
+
+
+def claims(request: Request) -> None:
+    parser = request.parser()
+    parser.add_argument("results", nargs="?", type=folder, default="runs", metavar="DIR", help=RUN)
+    results = parser.parse_args(request.argv).results
+    (judged, page), path = report(results), results / "README.md"
+    if path.exists() and not path.read_bytes().startswith(verdicts.TITLE.encode()):
+        raise UserError(f"{path} is not a reproduction report, and would be lost. Move it away.")
+    for title, verdict in judged.items():
+        if verdict.points and (figure := verdicts.figure_of(CLAIMS[title], verdict, results)):
+            verdicts.draw(title, verdict, figure)
+    write_text(path, page)
+    print(verdicts.summary(judged))
+    say(f"Wrote {path}.")
+
+
+def _points(text: str) -> float:
+    if not 0 <= float(text) < inf:
+        raise ValueError(text)
+    return float(text)
+
+
+def compare(request: Request) -> int:
+    parser, committed = request.parser(), Path(__file__).parents[2] / "results"
+    add = parser.add_argument
+    add("run", nargs="?", type=folder, default="runs", metavar="DIR", help=RUN)
+    add("--committed", type=folder, default=committed, metavar="DIR", help="(default: the clone's results)")
+    add("--tolerance", type=_points, metavar="POINTS", help=f"for every cell (default: {RULE})")
+    flags = parser.parse_args(request.argv)
+    tables = tables_in(flags.run)
+    if not flags.committed.is_dir():
+        raise UserError(f"{flags.committed} is not a folder. Name a clone's results/ with --committed.")
+    theirs = tables_in(flags.committed)
+    checks = [
+        comparison.compare(n, one, theirs.get(n, []), flags.tolerance) for n in tables for one in tables[n]
+    ]
+    print(*(check.markdown for check in checks), sep="\n")
+    checked, departed = sum(c.checked for c in checks), sum(c.departed for c in checks)
+    rule = RULE if flags.tolerance is None else f"{flags.tolerance:g} points"
+    print(
+        f"{departed} of {checked} cells depart from the committed results. The tolerance is {rule}."
+        if checked
+        else "No cell was checked: none has a figure here and in a committed run of the same data and budget."
+    )
+    if checked and (unchecked := sum(c.unchecked for c in checks)):
+        print(f"Not checked: {unchecked} with a figure on one side alone, or at another budget.")
+    print("The figures come from the JSON files. The verdict is against the published figure.")
+    return min(departed, 1)

@@ -1,0 +1,93 @@
+"""From a corpus's name and a folder to its clips."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import lbptop
+from reproduction.datasets.lips import archives, avletters, demo, folder, miracl, ouluvs, ouluvs2
+from reproduction.datasets.lips.corpus import CACHE, Clip, Corpus, CorpusNotFound, require_enough
+from reproduction.datasets.lips.layout import Layout, Recording, Scan
+from reproduction.datasets.lips.selection import select
+from reproduction.datasets.lips.tree import Tree, natural, relative, walk
+from reproduction.errors import UserError
+
+LAYOUTS = {
+    "ouluvs": ouluvs.LAYOUT,
+    "ouluvs2": ouluvs2.LAYOUT,
+    "avletters": avletters.LAYOUT,
+    "miracl": miracl.LAYOUT,
+    "folder": folder.LAYOUT,
+}
+CORPORA = (*LAYOUTS, "demo")
+
+
+def find_corpus(name: str, data_dir: Path | None, cache_dir: Path) -> Corpus:
+    """The corpus ``name`` in or below ``data_dir``. Archives are unpacked under ``cache_dir``.
+
+    Raises ``CorpusNotFound`` if it is not there. Nothing is downloaded.
+    """
+    if name not in CORPORA:
+        raise UserError(f"Unknown corpus {name!r}. Choose from {', '.join(CORPORA)}.")
+    if name == "demo":
+        return demo.render()
+    layout = LAYOUTS[name]
+    if data_dir is None:
+        raise CorpusNotFound(f"{layout.title}: no --data-dir was given. {layout.advice}")
+    if not os.path.isdir(data_dir):  # noqa: PTH112  (Path.is_dir raises where a parent is closed)
+        raise CorpusNotFound(f"{layout.title}: --data-dir {data_dir} is not a folder. {layout.advice}")
+    top, ours = data_dir.resolve(), cache_dir.resolve() / CACHE
+    tree = delivered = walk(top, skip=ours)
+    scan = layout.scan(tree.files, top)
+    packed = [path for path in tree.files if path.name.lower().endswith(archives.SUFFIXES)]
+    named = [path for path in packed if layout.archive and re.search(layout.archive, path.name.lower())]
+    if named and not scan.recordings:
+        unpacked = archives.unpack(named, ours)
+        tree = walk(unpacked)
+        scan = layout.scan(tree.files, unpacked)
+    if not scan.recordings:
+        raise CorpusNotFound(
+            f"{layout.title}: {data_dir} has no files like {layout.example}."
+            f"{_unopened(delivered, [path for path in packed if path not in named], top)} {layout.advice}"
+        )
+    corpus = _assemble(name, layout, scan, tree)
+    require_enough(corpus.clips, str(data_dir))
+    return corpus
+
+
+def _assemble(name: str, layout: Layout, scan: Scan, tree: Tree) -> Corpus:
+    chosen, copies = select(scan.recordings, layout.preferred)
+    labels = {one.label for one in chosen}
+    classes = tuple(sorted(labels, key=layout.classes.index if layout.classes else natural))
+    order = {label: index for index, label in enumerate(classes)}
+    chosen.sort(key=lambda one: (natural(one.speaker), order[one.label], natural(one.repeat)))
+    root = _common_folder(chosen)
+    clips = tuple(
+        Clip(relative(one.path, root), one.speaker, one.label, one.frames or one.path, str(one.mouth))
+        for one in chosen
+    )
+    used = {path for one in chosen for path in one.files}
+    suffixes = {*lbptop.VIDEO_SUFFIXES, *lbptop.IMAGE_SUFFIXES, avletters.SUFFIX}
+    reasons = scan.passed_over | copies
+    others = tree.closed | {
+        path: reasons.get(path, f"not named like {layout.example}")
+        for path in tree.files
+        if path.suffix.lower() in suffixes and path not in used
+    }
+    # What lies outside the corpus's folders belongs to something else.
+    scope = _common_folder(scan.recordings)
+    unused = {relative(path, scope): reason for path, reason in others.items() if path.is_relative_to(scope)}
+    return Corpus(name, layout.title, clips, classes, root, unused, layout.published)
+
+
+def _common_folder(recordings: Sequence[Recording]) -> Path:
+    return Path(os.path.commonpath([one.path.parent for one in recordings]))
+
+
+def _unopened(tree: Tree, packed: Sequence[Path], top: Path) -> str:
+    """Where the corpus might still be: in an archive of another name, or a folder that was not searched."""
+    places = [f"{relative(path, top)} (an archive; unpack it if it is the corpus)" for path in packed[:1]]
+    places += [f"{relative(path, top)}: {reason}" for path, reason in list(tree.closed.items())[:1]]
+    more = len(packed) + len(tree.closed) - len(places)
+    return f" Not searched: {', '.join(places)}{f' and {more:,} more' if more else ''}." if places else ""

@@ -1,0 +1,1 @@
+"""Amaral et al.: squared error, cross-entropy and EXP as costs for pre-training."""

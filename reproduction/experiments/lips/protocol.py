@@ -1,0 +1,139 @@
+"""Leaving one speaker out: what a method is given, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+
+from reproduction.datasets.lips import Descriptors
+from reproduction.errors import UserError
+from reproduction.models.settings import Settings
+from reproduction.running.runner import Runner
+from reproduction.running.timing import kernel_seconds
+
+#: One training speaker in this many chooses a network's depth, rate and epochs.
+SPEAKERS_PER_VALIDATOR = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descriptor:
+    """Settings of ``describe_corpus``. The defaults are the paper's mean over the clip."""
+
+    radius: int = 3
+    blocks: tuple[int, int] = (2, 5)
+    segments: int = 1
+    frames: int | None = None
+    normalisations: tuple[str, ...] | None = None
+
+
+#: Gives the features of every clip, one row each.
+Describe = Callable[[Descriptor], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Each clip's speaker and label, by number. The labels of the ``held_out`` speaker are all −1."""
+
+    speakers: np.ndarray
+    y: np.ndarray
+    held_out: int
+
+    @property
+    def known(self) -> np.ndarray:
+        """Which clips are for training."""
+        return self.speakers != self.held_out
+
+    def training_rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """The training rows in a fixed shuffled order, and which of them are for validation."""
+        train, count = (
+            np.random.default_rng(0).permutation(np.flatnonzero(self.known)),
+            self.speakers.max() + 1,
+        )
+        validators = self.held_out + 1 + np.arange(max(1, round((count - 1) / SPEAKERS_PER_VALIDATOR)))
+        return train, np.isin(self.speakers[train], validators % count)
+
+
+def folds_of(clips: Descriptors) -> dict[str, Fold]:
+    """A fold for each speaker. One that cannot be trained is refused."""
+    names = list(dict.fromkeys(clips.speakers.tolist()))
+    speakers = np.array([names.index(name) for name in clips.speakers])
+    folds = {
+        name: Fold(speakers, np.where(speakers == at, -1, clips.labels), at) for at, name in enumerate(names)
+    }
+    for name, fold in folds.items():
+        train, validation = fold.training_rows()
+        fitted, validated = set(fold.y[train[~validation]]), set(fold.y[train[validation]])
+        if len(fitted) < 2 or not fitted & validated:
+            raise UserError(f"Without {name}, the speakers have too few classes in common to train on.")
+    return folds
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A class for each clip of the held-out speaker, and whichever of these choices the method makes."""
+
+    predictions: np.ndarray
+    descriptors: str | None = None
+    shares: dict[str, dict[str, float]] | None = None
+    C: float | None = None
+    finetuning_rate: float | None = None
+    best_epoch: int | None = None
+    refitted: bool | None = None
+    validation_error: float | None = None
+    settings: Settings | None = None
+    rejected: int | None = None
+
+
+class Learner(Protocol):
+    """``budget`` is a name, such as "quick". The ``features`` are made once, for all the folds."""
+
+    def settings(self, budget: str) -> object: ...
+
+    def features(self, describe: Describe, budget: str) -> Any: ...
+
+    def train(self, runner: Runner, features: Any, fold: Fold, budget: str, seed: int) -> Outcome: ...
+
+    def estimate(self, shape: tuple[int, ...], budget: str) -> float:
+        """The seconds of one fold, from the shape of the default descriptor's features."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """It is tested against its ``baseline``, and judged against a ``printed_row`` of Table 5, from 1.
+
+    An ``adapted`` method uses the held-out speaker's other clips.
+    """
+
+    title: str
+    track: str
+    learner: Learner
+    baseline: str | None = None
+    printed_row: int | None = None
+    adapted: bool = False
+
+
+@dataclass(frozen=True)
+class OneTask:
+    """A learner whose fold is one call of ``function(X, fold, options)``, with the budget's ``options``.
+
+    ``X`` holds the square roots of the histograms, whose products are Hellinger affinities.
+    """
+
+    function: Callable[[np.ndarray, Fold, Any], Outcome]
+    descriptor: Descriptor
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    def settings(self, budget: str) -> object:
+        return {"descriptor": self.descriptor, "options": self.options.get(budget)}
+
+    def features(self, describe: Describe, budget: str) -> np.ndarray:
+        return np.sqrt(describe(self.descriptor))
+
+    def train(self, runner: Runner, features: np.ndarray, fold: Fold, budget: str, seed: int) -> Outcome:
+        call = partial(self.function, features, fold, self.options.get(budget))
+        return runner.call(call, self.estimate(features.shape, budget))
+
+    def estimate(self, shape: tuple[int, ...], budget: str) -> float:
+        return kernel_seconds(shape[0], fits=4)

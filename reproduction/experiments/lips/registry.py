@@ -1,0 +1,20 @@
+"""The methods of lip reading. The tracks, the estimates and the tables' rows follow from these entries."""
+
+from pkgutil import resolve_name
+
+from reproduction.experiments.lips.protocol import Method
+
+#: Each method's name, and where its :class:`Method` stands, in the order of the tables.
+METHODS = {
+    "segmented": "reproduction.experiments.lips.paper:SEGMENTED_SVM",
+    "pooled": "reproduction.experiments.lips.paper:POOLED_SVM",
+    "msda": "reproduction.experiments.lips.paper:PSO_MSDA",
+    "chosen_svm": "reproduction.experiments.lips.improved:SVM",
+    "improved_msda": "reproduction.experiments.lips.improved:NETWORK",
+    "adapted_svm": "reproduction.experiments.lips.improved:ADAPTED_SVM",
+    "adapted_msda": "reproduction.experiments.lips.improved:ADAPTED_NETWORK",
+}
+
+
+def methods() -> dict[str, Method]:
+    return {name: resolve_name(place) for name, place in METHODS.items()}

@@ -1,0 +1,180 @@
+"""The four ways in which a model of Tables 2 to 4 is chosen and trained. Estimates are for one core."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import product
+from typing import Any, Protocol
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.svm import LinearSVC
+
+from reproduction.datasets.splits import Data, no_rows
+from reproduction.experiments.mnist.budgets import Budget
+from reproduction.experiments.pso_msda import search, train_best
+from reproduction.experiments.training import Trained, Training, train_classifier
+from reproduction.learning.procedure import learn
+from reproduction.models.linear import linear_denoiser, linear_features
+from reproduction.models.settings import Settings, Stack
+from reproduction.running.runner import Runner, Task
+from reproduction.running.timing import linear_svm_seconds
+from reproduction.search.plan import TimeAllowance
+from reproduction.search.space import Candidate
+
+FILTERS = 64
+
+
+@dataclass(frozen=True)
+class Linear:
+    """The mask-out level of an mLDAE, if there is one, and the C of the SVM."""
+
+    q: float | None
+    C: float
+
+
+@dataclass(frozen=True)
+class LinearSettings:
+    linear: Linear
+
+
+@dataclass(frozen=True)
+class History:
+    """How a model was chosen. ``trials`` are a method's own, and are only kept on record."""
+
+    search: Sequence[Candidate] = ()
+    trials: Sequence[Any] = ()
+    rejected: int = 0
+    restarts: int = 0
+    best_epoch: int | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    settings: LinearSettings | Settings
+    validation_error: float
+    predictions: np.ndarray
+    history: History = field(default_factory=History)
+    filters: np.ndarray = field(default_factory=no_rows)
+
+
+class Learner(Protocol):
+    def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome: ...
+
+    def estimate(self, shape: tuple[int, ...], budget: Budget) -> float: ...
+
+
+def _outcome(
+    settings: Settings, trained: Trained, search: Sequence[Candidate] = (), rejected: int = 0
+) -> Outcome:
+    history = History(search, rejected=rejected, best_epoch=trained.best_epoch)
+    return Outcome(settings, trained.validation_error, trained.predictions, history, trained.filters)
+
+
+@dataclass(frozen=True)
+class Fixed:
+    """A stack that no search chooses. The ``printed`` one has a training of its own in some budgets."""
+
+    stack: Stack
+    pretrained: bool = True
+    printed: bool = False
+
+    def _plan(self, budget: Budget) -> tuple[Stack, Training]:
+        training = (self.printed and budget.printed) or budget.training
+        stack = replace(
+            self.stack, hidden_units=tuple(round(budget.scale * n) for n in self.stack.hidden_units)
+        )
+        return stack, training if self.pretrained else replace(training, pretraining_epochs=0)
+
+    def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
+        stack, training = self._plan(budget)
+        call = partial(train_classifier, data, training.settings(stack), seed, runner.backend, FILTERS)
+        return _outcome(training.settings(stack), runner.call(call, self.estimate(data.X.shape, budget)))
+
+    def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
+        stack, training = self._plan(budget)
+        return training.seconds([shape[1], *stack.hidden_units], shape[0])
+
+
+@dataclass(frozen=True)
+class Searched:
+    """Algorithm 1 at one depth."""
+
+    layers: int
+
+    def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
+        history, training = (
+            search(runner, data.X, self.layers, budget.swarm, seed),
+            budget.tuned or budget.training,
+        )
+
+        def call(stack: Stack) -> partial[Trained]:
+            return partial(train_classifier, data, training.settings(stack), seed, runner.backend, FILTERS)
+
+        estimate = self.estimate(data.X.shape, budget) - budget.swarm.seconds(data.X.shape, self.layers)
+        stack, trained, rejected = train_best(runner, history, call, estimate)
+        return _outcome(training.settings(stack), trained, history, rejected)
+
+    def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
+        widths = budget.swarm.typical_widths(shape[1], self.layers)
+        return budget.swarm.seconds(shape, self.layers) + (budget.tuned or budget.training).seconds(
+            widths, shape[0]
+        )
+
+
+@dataclass(frozen=True)
+class Improved:
+    """The improved procedure, choosing among these ``depths``."""
+
+    depths: tuple[int, ...] = TimeAllowance.depths
+    pretrained: bool = True
+
+    def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
+        allowance = replace(budget.improved, depths=self.depths)
+        learned = learn(runner, data, allowance, seed, refit=False, pretrained=self.pretrained)
+        history = History(learned.search, learned.trials, restarts=learned.restarts)
+        return Outcome(learned.settings, learned.validation_error, learned.predictions, history)
+
+    def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
+        return budget.improved.seconds(shape[0])
+
+
+def train_linear(data: Data, settings: Linear) -> Outcome:
+    parts = [data.X, data.X_val, data.X_test]
+    if settings.q is not None:
+        W, b = linear_denoiser(data.X, settings.q)
+        parts = [linear_features(rows, W, b) for rows in parts]
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        machine = LinearSVC(C=settings.C, dual=True, tol=0.1, random_state=0).fit(parts[0], data.y)
+    return Outcome(
+        LinearSettings(settings), 100 * (1 - machine.score(parts[1], data.y_val)), machine.predict(parts[2])
+    )
+
+
+@dataclass(frozen=True)
+class LinearSvm:
+    """On the pixels, or on the features of an mLDAE with one of these mask-out ``levels``."""
+
+    levels: tuple[float | None, ...] = (None,)
+
+    def _seconds(self, rows: int, inputs: int) -> float:
+        return linear_svm_seconds(rows, inputs) * (10 if any(self.levels) else 1)
+
+    def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
+        fewer = replace(data, X=data.X[: budget.linear_rows], y=data.y[: budget.linear_rows])
+        options = [Linear(q, C) for q, C in product(self.levels, budget.penalties)]
+        tried = runner.run(
+            Task(partial(train_linear, fewer, one), self._seconds(*fewer.X.shape)) for one in options
+        )
+        errors = {one: outcome.validation_error for one, outcome in zip(options, tried, strict=True)}
+        outcome = runner.call(
+            partial(train_linear, data, min(errors, key=errors.__getitem__)), self._seconds(*data.X.shape)
+        )
+        return replace(
+            outcome, history=History(trials=[{"settings": s, "error": e} for s, e in errors.items()])
+        )
+
+    def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
+        trials = len(self.levels) * len(budget.penalties) * min(shape[0], budget.linear_rows)
+        return self._seconds(shape[0] + trials, shape[1])

@@ -1,0 +1,29 @@
+"""What a later file holds that the scaling has to make up for: empty cells, and values out of range."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from reproduction.datasets.user import Block, Schema
+from reproduction.datasets.user.wording import Note, counted, listed
+from reproduction.models.scaling import Scaling
+
+
+def noting(blocks: Iterable[Block], schema: Schema, scaling: Scaling, note: Note) -> Iterator[Block]:
+    """The same blocks. After the last, ``note`` hears of their odd columns."""
+    rows, (empty, beyond) = 0, np.zeros((2, schema.width), int)
+    for block in blocks:
+        rows += len(block.X)
+        empty += np.isnan(block.X).sum(axis=0)
+        beyond += ((scaling.knots[0] > block.X) | (scaling.knots[-1] < block.X)).sum(axis=0)
+        yield block
+    if names := schema.titles(empty > 0):
+        note(
+            f"Filled {counted(empty.sum(), 'empty cell')} with the training median, in "
+            f"{counted(len(names), 'column')}: {listed(names)}."
+        )
+    if names := schema.titles(2 * beyond > rows - empty):
+        note(
+            f"Most values lie outside the training range, and count as its ends, in "
+            f"{counted(len(names), 'column')}: {listed(names)}. Are the units the same?"
+        )

@@ -1,0 +1,71 @@
+"""A trained network. It is plain NumPy, so using it needs no backend."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from reproduction.models.rows import Rows, sigmoid_layer
+from reproduction.models.scaling import Scaling
+
+#: A code this close to 0 or 1 passes next to no gradient.
+SATURATED = 0.01
+
+
+@dataclass(frozen=True)
+class Network:
+    """``layers`` are pairs of W and b. If there are ``classes``, the last one gives their logits.
+
+    With a ``scaling``, ``transform`` and ``predict`` take raw rows. The other methods take scaled ones.
+    """
+
+    scaling: Scaling | None
+    layers: list[tuple[np.ndarray, np.ndarray]]
+    classes: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, weights: Sequence[np.ndarray], biases: Sequence[np.ndarray], classes: Any = None) -> Self:
+        return cls(None, list(zip(weights, biases, strict=True)), classes)
+
+    @property
+    def hidden(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        return self.layers if self.classes is None else self.layers[:-1]
+
+    @property
+    def width(self) -> int:
+        return len(self.hidden[-1][1])
+
+    def codes(self, X: Any) -> np.ndarray:
+        """The last hidden layer, computed in float32 as in training."""
+        return Rows(X, self.hidden).dense()
+
+    def logits(self, X: Any) -> np.ndarray:
+        codes, (W, b) = Rows(X, self.hidden), self.layers[-1]
+        return np.concatenate([codes[block] @ W + b for block in codes.blocks()])
+
+    def saturation(self, X: np.ndarray) -> float:
+        """The percentage of saturated codes, in the layer that has the most.
+
+        The mDAE's penalty is a slope, and a saturated unit has none. So a high rate can throw a layer into
+        saturation, where its objective stays finite and fine-tuning can hardly move it.
+        """
+        codes = (Rows(X, self.hidden[: depth + 1]).dense() for depth in range(len(self.hidden)))
+        return max(100 * float(np.mean(np.minimum(h, 1 - h) < SATURATED)) for h in codes)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The last hidden layer, as float32 of shape (rows, ``width``)."""
+        features = np.empty((X.shape[0], self.width), np.float32)
+        for block in Rows(X, self.hidden).blocks():
+            # In float32, a row's rounding would depend on its place among the others.
+            codes = (self.scaling(X[block]) if self.scaling else X[block]).astype(float)
+            for W, b in self.hidden:
+                codes = sigmoid_layer(codes, W, b)
+            features[block] = codes
+        return features
+
+    def predict(self, X: Any) -> np.ndarray:
+        if self.classes is None:
+            raise ValueError("This network was fitted without labels.")
+        W, b = self.layers[-1]
+        return self.classes[(self.transform(X) @ W + b).argmax(axis=1)]

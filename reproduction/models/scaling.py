@@ -1,0 +1,49 @@
+"""Raw columns to [0, 1], whatever their units, skew or outliers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from reproduction.models.rows import BLOCK_VALUES, Rows
+
+SEGMENTS = 8
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """A broken line for each column, which spreads its distinct values evenly over [0, 1].
+
+    Evenly spaced values, such as 0 and 1 or grey levels, are thus scaled linearly. ``knots`` is
+    (``SEGMENTS`` + 1, columns), and ``medians`` stand in for NaN.
+    """
+
+    knots: np.ndarray
+    medians: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any) -> "Scaling":
+        X = X.tocsc() if sparse.issparse(X) else X
+        knots, medians = np.zeros((SEGMENTS + 1, X.shape[1])), np.zeros(X.shape[1])
+        width = max(1, BLOCK_VALUES // X.shape[0])
+        for start in range(0, X.shape[1], width):
+            block = X[:, start : start + width]
+            for at, column in enumerate((block.toarray() if sparse.issparse(block) else block).T, start):
+                if len(values := np.sort(column[~np.isnan(column)]).astype(float)):
+                    distinct = np.unique(values)
+                    ranks = np.linspace(0, len(distinct) - 1, SEGMENTS + 1)
+                    knots[:, at] = np.interp(ranks, np.arange(len(distinct)), distinct)
+                    medians[at] = (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
+        return cls(knots, medians)
+
+    def __call__(self, X: Any) -> np.ndarray:
+        """Dense float32. Values beyond those seen in fitting become 0 or 1."""
+        scaled, lengths = np.empty(X.shape, np.float32), np.diff(self.knots, axis=0)
+        slopes = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-300)
+        for block in Rows(X).blocks():
+            x = X[block].toarray() if sparse.issparse(X) else X[block]
+            x = np.where(np.isnan(x), self.medians, x)
+            pieces = zip(self.knots[:-1], self.knots[1:], slopes, strict=True)
+            scaled[block] = sum((x.clip(low, high) - low) * slope for low, high, slope in pieces) / SEGMENTS
+        return scaled

@@ -1,0 +1,38 @@
+"""The one model of time: what work takes on one recent core, from its sizes alone.
+
+It gives every estimate that a command prints. The improved search also plans by it, and so does the same work
+on every machine; a change to the figures for Adam changes that search's results.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from math import ceil
+
+#: Nanoseconds for any step, and for each weight's update in pre-training and in fine-tuning.
+FIXED = {"adam": (3e5, 9.5, 6), "sgd": (1e5, 1.5, 1)}
+
+
+def pretraining_seconds(
+    widths: Sequence[float], rows: int, epochs: float, batch: int, optimizer: str
+) -> float:
+    """``widths`` starts with the number of inputs."""
+    step, update, _ = FIXED[optimizer]
+    steps = (step + a * b * (update + 0.21 * batch) + 15 * batch * (a + b) for a, b in pairwise(widths))
+    return epochs * ceil(rows / batch) * sum(steps) * 1e-9
+
+
+def finetuning_seconds(
+    widths: Sequence[float], rows: int, epochs: float, batch: int, optimizer: str
+) -> float:
+    (step, _, update), weights = FIXED[optimizer], sum(a * b for a, b in pairwise(widths))
+    step = step + weights * (update + 0.075 * batch) + 20 * batch * sum(widths)
+    return epochs * ceil(rows / batch) * step * 1e-9
+
+
+def linear_svm_seconds(rows: int, inputs: int) -> float:
+    return 2e-7 * rows * inputs
+
+
+def kernel_seconds(rows: int, fits: float) -> float:
+    """So many cross-validations of a kernel machine, or like work on a Gram matrix."""
+    return 4e-7 * fits * rows**2

@@ -1,0 +1,177 @@
+import csv
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from reproduction import table2, table3, table4
+from reproduction.experiments.catalogue import report
+from reproduction.report.tables import printed
+
+SMOKE = ["--dataset", "digits", "--budget", "smoke"]
+RECORD = ("table2.csv", "table2.md")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("out")
+    assert table2.main([*SMOKE, "--out", str(out), "--jobs", "2"]) == 0
+    return out
+
+
+def tables(out):
+    details = json.loads((out / "sui2017/table2.json").read_bytes())["details"]
+    return details, *((out / "sui2017" / name).read_bytes() for name in RECORD)
+
+
+def stored(out):
+    return {path: path.stat().st_mtime_ns for path in out.glob(".cache/tasks/[!.]*.npz")}
+
+
+def test_the_files_have_the_documented_form(finished):
+    grid = [line.split(",") for line in (finished / "sui2017/table2.csv").read_text().splitlines()]
+    assert grid[0] == printed("sui2017", 2)[0]
+    assert [row[0] for row in grid[1:]] == ["1", "2", "3"]
+    assert grid[3][1] == "-"
+    text = (finished / "sui2017/table2.json").read_text(encoding="utf-8")
+    document = json.loads(text)
+    assert (document["format_version"], document["dataset"], document["budget"]) == (2, "digits", "smoke")
+    assert {"command", "commit", "seeds", "versions", "backend", "hardware"} < set(document["provenance"])
+    assert str(finished) not in text
+    assert [cell["published"] for cell in document["cells"]] == [1.37, 1.43, 1.37, 1.30, 1.45]
+    for cell in document["cells"]:
+        assert cell["low"] < cell["value"] < cell["high"]
+        assert cell["verdict"] == "not comparable"
+        assert grid[int(cell["row"])][grid[0].index(cell["column"])] == f"{cell['value']:.2f}"
+    assert "substitute data" in (finished / "sui2017/table2.md").read_text(encoding="utf-8")
+    assert len(list(finished.glob("sui2017/*.png"))) == 2
+
+
+def test_a_second_run_trains_only_what_was_damaged(finished, capsys):
+    before, expected = stored(finished), tables(finished)
+    damaged = next(iter(before))
+    damaged.write_bytes(damaged.read_bytes()[:100])
+    assert table2.main([*SMOKE, "--out", str(finished)]) == 0
+    assert {path for path, written in stored(finished).items() if written != before[path]} == {damaged}
+    assert tables(finished) == expected
+    captured = capsys.readouterr()
+    assert "Published" in captured.out
+    assert "\r" not in captured.err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
+def test_an_interrupted_run_goes_on_to_the_same_table(finished, tmp_path, stop):
+    flags = [*SMOKE, "--out", str(tmp_path), "--jobs", "1"]
+    # A shell's background job starts with Ctrl-C ignored; one at a terminal does not.
+    script = (
+        "import signal, runpy; signal.signal(signal.SIGINT, signal.default_int_handler); "
+        "runpy.run_module('reproduction.table2', run_name='__main__')"
+    )
+    process = subprocess.Popen([sys.executable, "-c", script, *flags], stderr=subprocess.PIPE, text=True)
+    while not stored(tmp_path) and process.poll() is None:
+        time.sleep(0.005)
+    process.send_signal(getattr(signal, stop))
+    _, messages = process.communicate(timeout=120)  # the pipe closes only when the workers are gone too
+    kept = stored(tmp_path)
+    assert 0 < len(kept) < len(stored(finished))
+    assert "Traceback" not in messages
+    assert stop == "SIGKILL" or (process.returncode == 130 and "Finished work is kept" in messages)
+
+    assert table2.main(flags) == 0
+    assert stored(tmp_path).items() > kept.items()
+    assert tables(tmp_path) == tables(finished)
+
+
+def test_bad_flags_get_one_message(tmp_path, capsys):
+    (tmp_path / "file").touch()
+    for flags, message in [
+        ([*SMOKE, "--out", tmp_path / "file/out"], "Cannot write to"),
+        (["--data-dir", tmp_path, "--out", tmp_path], "train-images-idx3-ubyte.gz is neither in"),
+        (["--data-dir", tmp_path / "none", "--out", tmp_path], "is not a folder"),
+    ]:
+        assert table2.main(list(map(str, flags))) == 2
+        [line] = capsys.readouterr().err.splitlines()
+        assert message in line
+
+
+def cells(out, number):
+    return json.loads((out / f"sui2017/table{number}.json").read_bytes())["cells"]
+
+
+def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    flags = [*SMOKE, "--out", str(tmp_path)]
+    assert table2.main([*flags, "--track", "improved", "--keep"]) == 0
+    assert (tmp_path / "sui2017/table2.csv").read_bytes() == (finished / "sui2017/table2.csv").read_bytes()
+    improved = cells(tmp_path, 2)[5:]
+    assert [(cell["row"], cell["track"]) for cell in improved] == [
+        (row, "improved") for row in (*"123", "searched")
+    ]
+    assert all(cell["value"] < 20 for cell in improved)
+    stacks = [
+        model["settings"]["stack"] for model in tables(tmp_path)[0]["models"] if "improved-" in model["name"]
+    ]
+    assert [len(stack["hidden_units"]) for stack in stacks] == [1, 2, 3]
+
+    assert table2.main([*flags, "--models", "human-1", "--seed", "1"]) == 0
+    assert (tmp_path / "sui2017/table2.csv").read_text().splitlines()[2] == "2,not run,not run"
+    runs = [cells(out, 2)[0]["value"] for out in (finished, tmp_path)]
+    shutil.rmtree(tmp_path / ".cache")
+    assert table2.main([*flags, "--keep"]) == 0
+    assert not stored(tmp_path)
+    human = cells(tmp_path, 2)[0]
+    assert (human["runs"], human["value"]) == (runs, pytest.approx(sum(runs) / 2))
+    assert cells(tmp_path, 2)[5:] == improved
+
+
+def test_the_report_times_kept_models_by_their_own_processor(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    for path in (tmp_path / "sui2017/models/digits-smoke").glob("*.json"):
+        record = json.loads(path.read_bytes())
+        record["provenance"]["hardware"]["processor"] = "Abacus" if "pso" in path.name else "Slide rule"
+        path.write_text(json.dumps(record))
+    assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 0
+    assert "| Abacus and Slide rule " in report(tmp_path)[1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"data_checksum": ""}, "other data"), ({"format_version": 2}, "version"), ({"outcome": {}}, "missing")],
+)
+def test_a_record_that_cannot_be_kept_is_named(finished, tmp_path, capsys, change, message):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    path = tmp_path / "sui2017/models/digits-smoke/pso-2-seed0.json"
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 2
+    [line] = capsys.readouterr().err.splitlines()
+    assert "pso-2-seed0.json" in line
+    assert message in line
+
+
+def test_tables_3_and_4_share_the_models_of_table_2(finished, tmp_path):
+    shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
+    for number, command in ((3, table3), (4, table4)):
+        assert command.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 0
+        ours = list(csv.reader((tmp_path / f"sui2017/table{number}.csv").read_text().splitlines()))
+        assert [ours[0], *(row[0] for row in ours)] == [
+            (grid := printed("sui2017", number))[0],
+            *(r[0] for r in grid),
+        ]
+        assert all(cell["value"] is not None for cell in cells(tmp_path, number))
+    human1, human2, _, pso2, _ = (cell["value"] for cell in cells(finished, 2))
+    assert [cell["value"] for cell in cells(tmp_path, 4)[5:8]] == [human1, human2, pso2]
+    assert cells(tmp_path, 3)[0]["value"] == human1
+    assert max(cells(tmp_path, 4)[row]["value"] for row in (0, 4)) < 10  # the SVM and the mLDAE
+
+
+def test_real_mnist(real_data, tmp_path):
+    assert table2.main(["--budget", "smoke", "--data-dir", str(real_data), "--out", str(tmp_path)]) == 0
+    cells = json.loads((tmp_path / "sui2017/table2.json").read_bytes())["cells"]
+    assert {cell["reason"] for cell in cells} == {"reduced budget"}
+    assert cells[0]["value"] < 50

@@ -1,0 +1,116 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.special import logit
+from sklearn.decomposition import PCA
+
+from reproduction import FineTunedClassifier
+from reproduction.datasets.lips import Descriptors
+from reproduction.datasets.splits import Data
+from reproduction.errors import UserError
+from reproduction.experiments.lips import kernels, paper
+from reproduction.experiments.lips.finished import Folds, split
+from reproduction.experiments.lips.protocol import Fold, folds_of
+from reproduction.experiments.lips.registry import METHODS, methods
+from reproduction.experiments.training import Training
+from reproduction.models.settings import Stack
+from reproduction.running.codec import encode
+
+SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
+LABELS = np.tile([0, 1, 2], 16)
+FEATURES = (np.random.default_rng(0).random((48, 30)) + np.repeat(np.eye(3), 10, axis=1)[LABELS]).astype("f")
+CLIPS = Descriptors(FEATURES, np.arange(48).astype(str), SPEAKERS, LABELS, {}, "")
+BOB = np.flatnonzero(SPEAKERS == "bob")
+
+
+def outcome(runner, name, clips, speaker):
+    """The improved methods get noise for their second descriptor."""
+
+    def describe(descriptor):
+        return np.random.default_rng(1).random((48, 30), "f") if descriptor.frames else clips.features
+
+    learner = methods()[name].learner
+    return encode(
+        learner.train(runner, learner.features(describe, "smoke"), folds_of(clips)[speaker], "smoke", 0)
+    )
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_only_an_adapted_method_learns_from_the_held_out_speaker(new_runner, monkeypatch, name):
+    # Spoil the labels of all Bob's clips, and the features of all but his first three. Any use of them in
+    # scaling, search, pre-training or stopping would move a choice or those three predictions.
+    monkeypatch.setitem(
+        paper.BUDGETS, "smoke", replace(paper.BUDGETS["smoke"], depths=(1, 2), rates=(0.03, 0.3))
+    )
+    features, labels = FEATURES.copy(), LABELS.copy()
+    features[BOB[3:]] = 1000 * FEATURES[BOB[3:], ::-1]
+    labels[BOB] = (labels[BOB] + 1) % 3
+    both = CLIPS, replace(CLIPS, features=features, labels=labels)
+    clean, spoiled = (outcome(new_runner(), name, clips, "bob") for clips in both)
+    assert "msda" in name or clean["predictions"] == LABELS[BOB].tolist()
+    assert (clean.pop("predictions")[:3] == spoiled.pop("predictions")[:3]) != methods()[name].adapted
+    assert clean == spoiled
+    assert clean.get("descriptors", "3 segments") == "3 segments"
+    # Where Bob is a training speaker, the same comparison does notice.
+    clean, spoiled = (outcome(new_runner(), name, clips, "ann") for clips in both)
+    assert clean != spoiled
+
+
+def test_a_fold_holds_no_label_of_its_speaker():
+    assert folds_of(CLIPS)["bob"].y.tolist() == np.where(SPEAKERS == "bob", -1, LABELS).tolist()
+
+
+def test_the_components_are_those_of_the_training_speakers():
+    scores = PCA(3).fit(FEATURES[SPEAKERS != "bob"]).transform(FEATURES)
+    variances = scores[SPEAKERS != "bob"].var(axis=0)
+    made = kernels.principal_components(FEATURES, folds_of(CLIPS)["bob"], 3)
+    expected = 1.7 * scores / np.sqrt(variances + variances.mean())
+    np.testing.assert_allclose(np.abs(logit(made)), np.abs(expected), atol=1e-3)
+
+
+def test_adapting_removes_what_all_of_a_speakers_clips_share():
+    accents = np.random.default_rng(2).normal(size=(4, 30)).astype("f").repeat(12, axis=0)
+    plain, accented = (
+        kernels.centred(X, folds_of(CLIPS)["bob"], True) for X in (FEATURES, FEATURES + accents)
+    )
+    np.testing.assert_allclose(plain, accented, atol=1e-5)
+
+
+def test_the_validation_rows_are_whole_training_speakers():
+    speakers = np.repeat(np.arange(11), 2)
+    train, validation = Fold(speakers, speakers, held_out=9).training_rows()
+    assert sorted(speakers[train[validation]]) == [0, 0, 10, 10]
+    assert 9 not in speakers[train]
+
+
+def test_speakers_with_no_class_in_common_are_refused():
+    with pytest.raises(UserError, match="too few classes in common"):
+        folds_of(replace(CLIPS, labels=np.repeat(np.arange(4), 12)))
+
+
+def test_a_last_fine_tuning_that_collapses_is_not_kept(monkeypatch):
+    class Collapsing(FineTunedClassifier):
+        def fit(self, X, y, **validation):
+            super().fit(X, y, **validation)
+            if not validation:
+                self.weights_[-1][:] = 0
+            return self
+
+    monkeypatch.setattr(paper, "FineTunedClassifier", Collapsing)
+    data, training = (
+        Data(FEATURES / 2, LABELS, X_test=FEATURES / 2),
+        Training(pretraining_epochs=0, finetuning_epochs=60),
+    )
+    result = paper.train_network(
+        data, SPEAKERS == "di", Stack(hidden_units=(10,)), training, [0.3], 0, "auto"
+    )
+    assert not result.refitted
+    assert np.mean(result.predictions == LABELS) > 0.9
+
+
+def test_a_file_of_a_whole_track_is_split_into_its_models():
+    outcomes = {speaker: {"pooled": 1, "msda": 2} for speaker in ("bob", "ann")}
+    models = split(["ann", "bob"], "paper-seed12", Folds({}, outcomes))
+    assert sorted(models) == [f"{name}-seed12-fold{at}" for name in ("msda", "pooled") for at in (1, 2)]
+    assert models["msda-seed12-fold2"].outcomes == {"bob": {"msda": 2}}

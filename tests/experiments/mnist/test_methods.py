@@ -1,0 +1,62 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+
+from reproduction.datasets.mnist import load_digits
+from reproduction.errors import DivergenceError
+from reproduction.experiments.mnist.budgets import BUDGETS
+from reproduction.experiments.mnist.registry import METHODS, methods_of
+from reproduction.experiments.mnist.scores import Model
+from reproduction.experiments.pso_msda import train_best
+from reproduction.experiments.training import Training, train_classifier
+from reproduction.running.codec import as_json
+from reproduction.search.space import Candidate, Choice
+
+DIGITS, SMOKE = load_digits(), BUDGETS["digits"]["smoke"]
+
+
+def trained(runner, name, dataset=DIGITS):
+    outcome = METHODS[name].learner.train(runner, dataset.without_test_labels(SMOKE.rows), SMOKE, 0)
+    return Model.scored(name, 0, outcome, dataset.test.y)
+
+
+@pytest.mark.parametrize("name", ["human-2", "pso-2", "mldae", "improved"])
+def test_other_test_rows_change_the_errors_and_no_setting(new_runner, name):
+    spoiled = replace(DIGITS, test=DIGITS.test._replace(X=1 - DIGITS.test.X, y=(DIGITS.test.y + 1) % 10))
+    first, second = (trained(new_runner(), name, dataset) for dataset in (DIGITS, spoiled))
+    assert as_json([first.settings, first.history]) == as_json([second.settings, second.history])
+    assert first.error < second.error
+
+
+def test_the_swarms_best_is_trained(new_runner):
+    model = trained(new_runner(), "pso-3")
+    best = min(model.history.search, key=lambda candidate: candidate.fitness)
+    assert vars(model.settings.stack).items() >= vars(best.settings).items()
+
+
+@pytest.mark.parametrize(("name", "control"), [("human-2", "control"), ("improved", "improved-control")])
+def test_a_control_differs_in_its_pretraining_alone(new_runner, name, control):
+    runner = new_runner()
+    pretrained, untrained = (trained(runner, one).settings for one in (name, control))
+    assert pretrained.stack.epochs > 0
+    assert untrained.stack == replace(pretrained.stack, epochs=0)
+    assert untrained.finetuning.epochs == pretrained.finetuning.epochs
+
+
+def test_every_method_is_in_a_table():
+    assert {name for table in (2, 3, 4) for name in methods_of(table)} == set(METHODS)
+
+
+def test_a_best_stack_that_diverges_in_full_training_gives_way_to_the_next(new_runner):
+    def call(stack):
+        settings = Training(pretraining_epochs=1, finetuning_epochs=1).settings(stack)
+        return partial(train_classifier, DIGITS.without_test_labels(), settings, 0, "auto")
+
+    tried = ((3.0, 0.1), (1.0, 1e9), (np.inf, 0.3), (2.0, 0.2))
+    history = [Candidate(Choice((8,), (0.5,), rate), fitness) for fitness, rate in tried]
+    stack, result, rejected = train_best(new_runner(), history, call, 0)
+    assert (rejected, stack.learning_rate, result.predictions.shape) == (1, 0.2, (300,))
+    with pytest.raises(DivergenceError, match="Every stack"):
+        train_best(new_runner(), history[1:3], call, 0)
