@@ -1,18 +1,19 @@
 """Many clips to descriptors, on several threads."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from math import prod
 from numbers import Integral
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from lbptop._checks import Pixels
-from lbptop._descriptor import check_settings, describe
+from lbptop._descriptor import Describing
 from lbptop._errors import ClipError, naming
-from lbptop._reading import check_reading, mouth_clip
+from lbptop._reading import Reading
 from lbptop._sources import Source, source_name
 
 MAX_FEATURES = 2**32
@@ -20,52 +21,24 @@ Kept = TypeVar("Kept")
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The arguments of ``describe`` and of ``read_clip``. ``mouth`` may also be "auto"; see ``LBPTOP``."""
+class Settings(Reading, Describing):
+    """The settings of ``describe`` and of ``read_clip``. ``mouth`` may also be "auto"; see ``LBPTOP``."""
 
-    radius: int | Sequence[int]
-    blocks: Sequence[int]
-    segments: int
-    overlap: float
-    sampling: str
-    frames: int | None
-    mouth: str
-    box: Sequence[int] | None
-    eyes: ArrayLike | None
-    size: Sequence[int] | None
-    deinterlace: bool
-    pattern: str | None
+    @classmethod
+    def of(cls, holder: object) -> Self:
+        """The attributes of ``holder`` that are settings, checked."""
+        settings = cls(**{field.name: getattr(holder, field.name) for field in fields(cls)})
+        settings.with_auto_as("detect").check_reading()
+        settings.shape()
+        return settings
 
-    def check(self) -> int:
-        """Refuse bad settings. Returns the length of a descriptor."""
-        mouth = "detect" if self.mouth == "auto" else self.mouth
-        check_reading(mouth, self.box, self.eyes, self.size, self.deinterlace, self.pattern)
-        return check_settings(
-            self.radius, self.blocks, self.segments, self.overlap, self.sampling, self.frames
-        )
-
-    def read(self, source: Source) -> Pixels:
-        mouth = self.mouth
-        if mouth == "auto":
-            is_array = not source_name(source, unnamed="")
-            mouth = "cropped" if is_array else "detect"
-        return mouth_clip(source, mouth, self.box, self.eyes, self.size, self.deinterlace, self.pattern)
-
-    def describe(self, clip: Pixels) -> NDArray[np.float32]:
-        return describe(
-            clip,
-            self.radius,
-            self.blocks,
-            self.segments,
-            overlap=self.overlap,
-            sampling=self.sampling,
-            frames=self.frames,
-        )
+    def with_auto_as(self, mouth: str) -> Self:
+        return replace(self, mouth=mouth) if self.mouth == "auto" else self
 
 
 def empty_features(clips: int, settings: Settings) -> NDArray[np.float32]:
     """Room for one descriptor a clip."""
-    length = settings.check()
+    length = prod(settings.shape())
     if clips * length > MAX_FEATURES:
         raise ValueError(f"{clips:,} clips of {length:,} values pass the limit of {MAX_FEATURES:,} in all.")
     return np.empty((clips, length), np.float32)
@@ -86,10 +59,11 @@ def describe_into(
         raise ValueError(f"The number of jobs must be a whole number, or -1 for every core, not {jobs!r}.")
 
     def work(row: int, source: Source) -> Kept | ClipError:
+        path = source_name(source, unnamed="")
         try:
             with naming(source_name(source, unnamed=f"clip {row}")):
-                clip = settings.read(source)
-                features[row] = settings.describe(clip)
+                clip = settings.with_auto_as("detect" if path else "cropped").read(source)
+                features[row] = settings.histograms(clip).reshape(-1)
         except ClipError as error:
             # A new one, because a traceback would keep the frames alive.
             return ClipError(*error.args)

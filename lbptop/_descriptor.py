@@ -1,7 +1,9 @@
 """A cropped grey clip to codes, histograms and a descriptor."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 from numbers import Real
 
 import numpy as np
@@ -10,12 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, one_of, whole, wholes, within_limits
 from lbptop._errors import ClipError
 from lbptop._kernel import clip_codes, clip_histograms
-from lbptop._neighbours import BIN_OF_CODE, BINS, MAX_RADIUS, neighbours
+from lbptop._neighbours import BINS, MAX_RADIUS, Neighbourhood, neighbourhood
 
 MAX_BLOCKS = 256
 MAX_OVERLAP = 0.9
 MAX_VALUES = 2**28
-SAMPLINGS = ("bilinear", "nearest")
 
 
 def describe(
@@ -55,11 +56,7 @@ def describe(
     >>> describe(np.zeros((20, 60, 80), np.uint8)).shape
     (1770,)
     """
-    segments = whole("segments", segments, MAX_FRAMES)
-    pixels = as_pixels(clip)
-    if frames is not None:
-        pixels = _resample(pixels, whole("frames", frames, MAX_FRAMES))
-    return _histograms(pixels, radius, blocks, segments, overlap, sampling).reshape(-1)
+    return Describing(radius, blocks, segments, overlap, sampling, frames).histograms(clip).reshape(-1)
 
 
 def frame_histograms(
@@ -76,7 +73,7 @@ def frame_histograms(
     (20, 2, 5, 3, 59)
     """
     pixels = as_pixels(clip)
-    return _histograms(pixels, radius, blocks, len(pixels), overlap, sampling)
+    return Describing(radius, blocks, len(pixels), overlap, sampling, None).histograms(pixels)
 
 
 def codes(clip: ArrayLike, radius: int | Sequence[int] = 3, *, sampling: str = "bilinear") -> Pixels:
@@ -88,69 +85,62 @@ def codes(clip: ArrayLike, radius: int | Sequence[int] = 3, *, sampling: str = "
     >>> codes(np.zeros((1, 3, 3), np.uint8), radius=1).ravel()
     array([255, 255, 255], dtype=uint8)
     """
-    rt, ry, rx = _radii(radius)
-    one_of("sampling", sampling, SAMPLINGS)
+    around = _neighbourhood(radius, sampling)
     pixels = as_pixels(clip)
-    _, width = _interior(pixels, ry, rx, 1, 1)
-    padded = clip_codes(_frozen(pixels), ry, rx, *neighbours((rt, ry, rx), sampling))
-    return np.ascontiguousarray(padded[..., :width].swapaxes(0, 1))
+    _, width = _interior(pixels, around)
+    return np.ascontiguousarray(clip_codes(_frozen(pixels), around)[..., :width].swapaxes(0, 1))
 
 
-def check_settings(
-    radius: int | Sequence[int],
-    blocks: Sequence[int],
-    segments: int,
-    overlap: float,
-    sampling: str,
-    frames: int | None = None,
-) -> int:
-    """Refuse bad settings before any clip is read. Returns the length of a descriptor."""
-    _radii(radius)
-    rows, columns = wholes("blocks", blocks, ("rows", "columns"), MAX_BLOCKS)
-    length = whole("segments", segments, MAX_FRAMES) * rows * columns * 3 * BINS
-    if length > MAX_VALUES:
-        raise ValueError(f"These settings give {length:,} values a clip; the limit is {MAX_VALUES:,}.")
-    if not isinstance(overlap, Real) or not 0 <= overlap <= MAX_OVERLAP:
-        raise ValueError(f"overlap must be from 0 to {MAX_OVERLAP}, not {overlap!r}.")
-    one_of("sampling", sampling, SAMPLINGS)
-    if frames is not None:
-        whole("frames", frames, MAX_FRAMES)
-    return length
+@dataclass(frozen=True)
+class Describing:
+    """The settings of ``describe``."""
+
+    radius: int | Sequence[int]
+    blocks: Sequence[int]
+    segments: int
+    overlap: float
+    sampling: str
+    frames: int | None
+
+    def shape(self) -> tuple[int, ...]:
+        """(segments, rows, columns, planes, bins) of a descriptor. Refuses bad settings."""
+        _neighbourhood(self.radius, self.sampling)
+        blocks = wholes("blocks", self.blocks, ("rows", "columns"), MAX_BLOCKS)
+        shape = whole("segments", self.segments, MAX_FRAMES), *blocks, 3, BINS
+        if (length := prod(shape)) > MAX_VALUES:
+            raise ValueError(f"These settings give {length:,} values a clip; the limit is {MAX_VALUES:,}.")
+        if not isinstance(self.overlap, Real) or not 0 <= self.overlap <= MAX_OVERLAP:
+            raise ValueError(f"overlap must be from 0 to {MAX_OVERLAP}, not {self.overlap!r}.")
+        if self.frames is not None:
+            whole("frames", self.frames, MAX_FRAMES)
+        return shape
+
+    def histograms(self, clip: ArrayLike) -> NDArray[np.float32]:
+        """The descriptor of ``clip``, in that shape."""
+        segments, rows, columns, _, _ = self.shape()
+        pixels = as_pixels(clip) if self.frames is None else _resample(as_pixels(clip), int(self.frames))
+        around = _neighbourhood(self.radius, self.sampling)
+        height, width = _interior(pixels, around, rows, columns)
+        blocks = _spans(height, rows, self.overlap), _spans(width, columns, self.overlap)
+        return clip_histograms(_frozen(pixels), around, _spans(len(pixels), segments, 0), *blocks)
 
 
-def _histograms(
-    pixels: Pixels,
-    radius: int | Sequence[int],
-    blocks: Sequence[int],
-    segments: int,
-    overlap: float,
-    sampling: str,
-) -> NDArray[np.float32]:
-    check_settings(radius, blocks, segments, overlap, sampling)
-    rt, ry, rx = _radii(radius)
-    rows, columns = map(int, blocks)
-    height, width = _interior(pixels, ry, rx, rows, columns)
-    steps, weights = neighbours((rt, ry, rx), sampling)
-    spans = _spans(len(pixels), segments, 0), _spans(height, rows, overlap), _spans(width, columns, overlap)
-    return clip_histograms(_frozen(pixels), ry, rx, steps, weights, *spans, BIN_OF_CODE)
-
-
-def _radii(radius: int | Sequence[int]) -> tuple[int, ...]:
-    """The radii in the order of a clip's axes: t, y, x."""
+def _neighbourhood(radius: int | Sequence[int], sampling: str) -> Neighbourhood:
+    one_of("sampling", sampling, ("bilinear", "nearest"))
     if np.ndim(radius) == 0:
-        return (whole("radius", radius, MAX_RADIUS),) * 3
-    return wholes("radius", radius, ("x", "y", "t"), MAX_RADIUS)[::-1]
+        return neighbourhood(*[whole("radius", radius, MAX_RADIUS)] * 3, sampling)
+    return neighbourhood(*wholes("radius", radius, ("x", "y", "t"), MAX_RADIUS), sampling)
 
 
-def _interior(pixels: Pixels, ry: int, rx: int, rows: int, columns: int) -> tuple[int, int]:
+def _interior(pixels: Pixels, around: Neighbourhood, rows: int = 1, columns: int = 1) -> tuple[int, int]:
     """The height and width that have codes, which must leave a pixel for every block."""
     _, height, width = pixels.shape
-    if height < 2 * ry + rows or width < 2 * rx + columns:
+    if height < 2 * around.ry + rows or width < 2 * around.rx + columns:
         raise ClipError(
             f"frames {height} high and {width} wide are too small; these settings need at least "
-            f"{2 * ry + rows} by {2 * rx + columns}"
+            f"{2 * around.ry + rows} by {2 * around.rx + columns}"
         )
-    return height - 2 * ry, width - 2 * rx
+    return height - 2 * around.ry, width - 2 * around.rx
 
 
 @lru_cache(maxsize=256)

@@ -12,11 +12,9 @@ class ClipError(ValueError):
 
 
 @contextmanager
-def naming(name: object) -> Iterator[None]:
-    """Put ``name`` before the cause of a ``ClipError``, and turn a failed read into one."""
+def naming(name: object, kind: type[ValueError] = ClipError, end: str = "") -> Iterator[None]:
+    """Raise a ``ClipError``, or a failed read or write, as a ``kind`` that has ``name`` before the cause."""
     try:
         yield
-    except ClipError as error:
-        raise ClipError(f"{name}: {error}") from None
-    except OSError as error:
-        raise ClipError(f"{name}: {error.strerror or error}") from None
+    except (ClipError, OSError) as error:
+        raise kind(f"{name}: {getattr(error, 'strerror', None) or error}{end}") from None

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 from math import floor, sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,17 +53,25 @@ def _diagonal(rows: int, columns: int, sampling: str) -> list[tuple[int, int, in
     ]
 
 
+class Neighbourhood(NamedTuple):
+    """What the compiled loops need to know of a radius and a sampling."""
+
+    rx: int
+    ry: int
+    steps: NDArray[np.int64]  # (plane, bit, corner, axis)
+    weights: NDArray[np.int32]  # (plane, corner), of the diagonals
+
+
 @lru_cache(maxsize=32)
-def neighbours(radii: tuple[int, ...], sampling: str) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """For radii along (t, y, x): steps (plane, bit, corner, axis) and diagonal weights (plane, corner)."""
+def neighbourhood(rx: int, ry: int, rt: int, sampling: str) -> Neighbourhood:
     steps = np.zeros((3, 8, 4, 3), np.int64)
     weights = np.zeros((3, 4), np.int32)
     for plane, axes in enumerate(PLANES):
-        rows, columns = (radii[axis] for axis in axes)
+        rows, columns = ((rt, ry, rx)[axis] for axis in axes)
         for bit in range(0, 8, 2):
             steps[plane, bit, 0, axes] = np.multiply(DIRECTIONS[bit], (rows, columns))
         for corner, (row, column, weight) in enumerate(_diagonal(rows, columns, sampling)):
             weights[plane, corner] = weight
             for bit in range(1, 8, 2):
                 steps[plane, bit, corner, axes] = np.multiply(DIRECTIONS[bit], (row, column))
-    return steps, weights
+    return Neighbourhood(rx, ry, steps, weights)

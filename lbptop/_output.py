@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lbptop._batch import Settings
+from lbptop._errors import naming
 
 FORMAT_VERSION = 1
 
@@ -28,7 +29,7 @@ def check_output(path: Path, suffix: str, inputs: Sequence[str]) -> None:
         raise ValueError(f"{path}: this is also an input; choose another name.")
     if suffix == ".png" and os.path.realpath(path.parent) in taken:
         raise ValueError(f"{path}: the sheet would lie among a clip's frames; choose another folder.")
-    with _writing(path):
+    with naming(f"{path}: cannot be written", ValueError, end="."):
         path.parent.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=path.parent).close()
 
@@ -37,21 +38,13 @@ def check_output(path: Path, suffix: str, inputs: Sequence[str]) -> None:
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """A stream whose content replaces ``path`` only if the block succeeds."""
     scratch = path.with_name(f".lbptop-{os.urandom(6).hex()}")
-    with _writing(path):
+    with naming(f"{path}: cannot be written", ValueError, end="."):
         try:
             with scratch.open("xb") as stream:
                 yield stream
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ValueError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
 def write_features(

@@ -1,6 +1,7 @@
 """Any source to a grey clip of the mouth."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import median_low
 
 import numpy as np
@@ -12,7 +13,7 @@ from lbptop._mouth import mouths_by_eyes, mouths_by_face
 from lbptop._regions import blend_fields, resize
 from lbptop._sources import Source, open_frames, source_name
 
-MOUTHS = ("detect", "cropped")
+BOX = ("left", "top", "width", "height")
 MAX_SIDE = 16_384
 
 
@@ -61,57 +62,52 @@ def read_clip(
     >>> read_clip(np.zeros((5, 40, 50, 3), np.uint8), mouth="cropped", size=(20, 30)).shape
     (5, 20, 30)
     """
-    check_reading(mouth, box, eyes, size, deinterlace, pattern)
+    reading = Reading(mouth, box, eyes, size, deinterlace, pattern)
+    reading.check_reading()
     with naming(source_name(source)):
-        return mouth_clip(source, mouth, box, eyes, size, deinterlace, pattern)
+        return reading.read(source)
 
 
-def mouth_clip(
-    source: Source,
-    mouth: str,
-    box: Sequence[int] | None,
-    eyes: ArrayLike | None,
-    size: Sequence[int] | None,
-    deinterlace: bool,
-    pattern: str | None,
-) -> Pixels:
-    """``read_clip`` for a caller that has checked the settings and names the errors itself."""
-    frames = open_frames(source, pattern)
-    crops: Iterator[Pixels]
-    if eyes is not None:
-        crops = mouths_by_eyes(frames, _eye_positions(eyes))
-    elif box is None and mouth == "detect":
-        crops = mouths_by_face(frames)
-    else:
-        crops = map(blend_fields, frames()) if deinterlace else frames()
-        if box is not None:
-            crops = (_inside(frame, *map(int, box)) for frame in crops)
-    if size is not None:
-        crops = (resize(crop, tuple(map(int, size))) for crop in crops)
-    return _stack(collect(crops))
+@dataclass(frozen=True)
+class Reading:
+    """The settings of ``read_clip``."""
 
+    mouth: str
+    box: Sequence[int] | None
+    eyes: ArrayLike | None
+    size: Sequence[int] | None
+    deinterlace: bool
+    pattern: str | None
 
-def check_reading(
-    mouth: str,
-    box: Sequence[int] | None,
-    eyes: ArrayLike | None,
-    size: Sequence[int] | None,
-    deinterlace: bool,
-    pattern: str | None,
-) -> None:
-    """Refuse bad settings before any clip is read."""
-    one_of("mouth", mouth, MOUTHS)
-    one_of("deinterlace", deinterlace, (False, True))
-    if (mouth == "cropped") + (box is not None) + (eyes is not None) > 1:
-        raise ValueError('Give only one of box, eyes and mouth="cropped".')
-    if box is not None and 0 in wholes("box", box, ("left", "top", "width", "height"), MAX_SIDE, low=0)[2:]:
-        raise ValueError(f"box is (left, top, width, height), and {box!r} is empty.")
-    if eyes is not None:
-        _eye_positions(eyes)
-    if size is not None:
-        wholes("size", size, ("height", "width"), MAX_SIDE)
-    if not isinstance(pattern, str | None):
-        raise ValueError(f'pattern must be text such as "color_*", not {pattern!r}.')
+    def check_reading(self) -> None:
+        """Refuse bad settings before any clip is read."""
+        one_of("mouth", self.mouth, ("detect", "cropped"))
+        one_of("deinterlace", self.deinterlace, (False, True))
+        if (self.mouth == "cropped") + (self.box is not None) + (self.eyes is not None) > 1:
+            raise ValueError('Give only one of box, eyes and mouth="cropped".')
+        if self.box is not None and 0 in wholes("box", self.box, BOX, MAX_SIDE, low=0)[2:]:
+            raise ValueError(f"box is (left, top, width, height), and {self.box!r} is empty.")
+        if self.eyes is not None:
+            _eye_positions(self.eyes)
+        if self.size is not None:
+            wholes("size", self.size, ("height", "width"), MAX_SIDE)
+        if not isinstance(self.pattern, str | None):
+            raise ValueError(f'pattern must be text such as "color_*", not {self.pattern!r}.')
+
+    def read(self, source: Source) -> Pixels:
+        """The clip, for a caller that has checked the settings and names the errors itself."""
+        frames = open_frames(source, self.pattern)
+        if self.eyes is not None:
+            crops = mouths_by_eyes(frames, _eye_positions(self.eyes))
+        elif self.box is None and self.mouth == "detect":
+            crops = mouths_by_face(frames)
+        else:
+            crops = map(blend_fields, frames()) if self.deinterlace else frames()
+            if self.box is not None:
+                crops = (_inside(frame, *map(int, self.box)) for frame in crops)
+        if self.size is not None:
+            crops = (resize(crop, tuple(map(int, self.size))) for crop in crops)
+        return _stack(collect(crops))
 
 
 def _eye_positions(eyes: ArrayLike) -> NDArray[np.float64]:

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, within_limits
-from lbptop._errors import ClipError
+from lbptop._errors import ClipError, naming
 from lbptop._suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | ArrayLike
@@ -117,15 +117,11 @@ def _check_video_file(path: Path) -> None:
 
 
 def _image(path: Path) -> Pixels:
-    try:
+    with naming(f"frame {path.name}"), suppress(cv2.error):
         frame = cv2.imdecode(np.frombuffer(path.read_bytes(), np.uint8), cv2.IMREAD_COLOR)
-    except OSError as error:
-        raise ClipError(f"frame {path.name}: {error.strerror}") from None
-    except cv2.error:
-        frame = None
-    if frame is None:
-        raise ClipError(f"frame {path.name} is empty, damaged or not an image")
-    return _grey(frame, cv2.COLOR_BGR2GRAY)
+        if frame is not None:
+            return _grey(frame, cv2.COLOR_BGR2GRAY)
+    raise ClipError(f"frame {path.name} is empty, damaged or not an image")
 
 
 def _frame_files(folder: Path, pattern: str | None) -> list[Path]:

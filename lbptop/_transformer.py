@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import product
 from typing import Any, Self
 
@@ -11,9 +12,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from lbptop._batch import Settings, describe_into, empty_features
 from lbptop._errors import ClipError
-from lbptop._neighbours import BINS
 
 
+@dataclass(eq=False, repr=False)
 class LBPTOP(TransformerMixin, BaseEstimator):
     """One descriptor for each clip. It learns nothing, so ``fit`` only checks the settings.
 
@@ -35,40 +36,24 @@ class LBPTOP(TransformerMixin, BaseEstimator):
     (2, 5310)
     """
 
-    def __init__(
-        self,
-        radius: int | Sequence[int] = 3,
-        blocks: Sequence[int] = (2, 5),
-        segments: int = 1,
-        *,
-        overlap: float = 0.0,
-        sampling: str = "bilinear",
-        frames: int | None = None,
-        mouth: str = "auto",
-        box: Sequence[int] | None = None,
-        eyes: ArrayLike | None = None,
-        size: Sequence[int] | None = None,
-        deinterlace: bool = False,
-        pattern: str | None = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.radius = radius
-        self.blocks = blocks
-        self.segments = segments
-        self.overlap = overlap
-        self.sampling = sampling
-        self.frames = frames
-        self.mouth = mouth
-        self.box = box
-        self.eyes = eyes
-        self.size = size
-        self.deinterlace = deinterlace
-        self.pattern = pattern
-        self.n_jobs = n_jobs
+    radius: int | Sequence[int] = 3
+    blocks: Sequence[int] = (2, 5)
+    segments: int = 1
+    _: KW_ONLY
+    overlap: float = 0.0
+    sampling: str = "bilinear"
+    frames: int | None = None
+    mouth: str = "auto"
+    box: Sequence[int] | None = None
+    eyes: ArrayLike | None = None
+    size: Sequence[int] | None = None
+    deinterlace: bool = False
+    pattern: str | None = None
+    n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the settings."""
-        self._settings().check()
+        Settings.of(self)
         return self
 
     def transform(self, X: Any) -> NDArray[np.float32]:
@@ -79,7 +64,7 @@ class LBPTOP(TransformerMixin, BaseEstimator):
         if isinstance(X, str | os.PathLike) or getattr(X, "ndim", 1) not in (1, 4, 5):
             raise ValueError("X must be a sequence of clips; put a single clip in a list.")
         sources = X if hasattr(X, "__len__") else list(X)
-        settings = self._settings()
+        settings = Settings.of(self)
         features = empty_features(len(sources), settings)
         outcomes = describe_into(features, sources, settings, self.n_jobs, keep=len)
         if errors := [str(outcome) for outcome in outcomes if isinstance(outcome, ClipError)]:
@@ -88,8 +73,8 @@ class LBPTOP(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Names such as ``segment0_row1_column4_xt_bin58``, in the order of the values."""
-        self._settings().check()
-        parts = product(range(self.segments), *map(range, self.blocks), ("xy", "xt", "yt"), range(BINS))
+        *grid, _, bins = map(range, Settings.of(self).shape())
+        parts = product(*grid, ("xy", "xt", "yt"), bins)
         return np.array(["segment{}_row{}_column{}_{}_bin{}".format(*part) for part in parts], object)
 
     def __sklearn_tags__(self) -> Any:
@@ -99,6 +84,3 @@ class LBPTOP(TransformerMixin, BaseEstimator):
         tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = []
         return tags
-
-    def _settings(self) -> Settings:
-        return Settings(**{name: value for name, value in self.get_params().items() if name != "n_jobs"})
