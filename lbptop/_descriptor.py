@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 from math import prod
 from numbers import Real
 
@@ -11,9 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, one_of, whole, wholes, within_limits
 from lbptop._errors import ClipError
-from lbptop._kernel import clip_codes, clip_histograms
-from lbptop._neighbours import BINS, MAX_RADIUS, Neighbourhood, neighbourhood
+from lbptop._kernel import plane_codes
+from lbptop._neighbours import MAX_RADIUS, Plane, planes
+from lbptop._tally import BINS, tally
 
+CHUNK = 64  # frames whose codes are held at a time
 MAX_BLOCKS = 256
 MAX_OVERLAP = 0.9
 MAX_VALUES = 2**28
@@ -85,10 +88,10 @@ def codes(clip: ArrayLike, radius: int | Sequence[int] = 3, *, sampling: str = "
     >>> codes(np.zeros((1, 3, 3), np.uint8), radius=1).ravel()
     array([255, 255, 255], dtype=uint8)
     """
-    around = _neighbourhood(radius, sampling)
-    pixels = as_pixels(clip)
-    _, width = _interior(pixels, around)
-    return np.ascontiguousarray(clip_codes(_frozen(pixels), around)[..., :width].swapaxes(0, 1))
+    three = _planes(radius, sampling)
+    pixels = _frozen(as_pixels(clip))
+    _, width = _interior(pixels, *three[0].border)
+    return np.stack([plane_codes(pixels, 0, len(pixels), plane)[..., :width] for plane in three])
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class Describing:
 
     def shape(self) -> tuple[int, ...]:
         """(segments, rows, columns, planes, bins) of a descriptor. Refuses bad settings."""
-        _neighbourhood(self.radius, self.sampling)
+        _planes(self.radius, self.sampling)
         blocks = wholes("blocks", self.blocks, ("rows", "columns"), MAX_BLOCKS)
         shape = whole("segments", self.segments, MAX_FRAMES), *blocks, 3, BINS
         if (length := prod(shape)) > MAX_VALUES:
@@ -118,29 +121,34 @@ class Describing:
     def histograms(self, clip: ArrayLike) -> NDArray[np.float32]:
         """The descriptor of ``clip``, in that shape."""
         segments, rows, columns, _, _ = self.shape()
-        pixels = as_pixels(clip) if self.frames is None else _resample(as_pixels(clip), int(self.frames))
-        around = _neighbourhood(self.radius, self.sampling)
-        height, width = _interior(pixels, around, rows, columns)
+        pixels = as_pixels(clip)
+        pixels = _frozen(pixels if self.frames is None else _resample(pixels, int(self.frames)))
+        three = _planes(self.radius, self.sampling)
+        height, width = _interior(pixels, *three[0].border, rows, columns)
         blocks = _spans(height, rows, self.overlap), _spans(width, columns, self.overlap)
-        return clip_histograms(_frozen(pixels), around, _spans(len(pixels), segments, 0), *blocks)
+        counts = np.zeros((segments, rows, columns, 3, BINS), np.uint32)
+        for first, plane in product(range(0, len(pixels), CHUNK), three):
+            times = _spans(len(pixels), segments, 0) - first
+            tally(plane_codes(pixels, first, CHUNK, plane), times, *blocks, counts[..., plane.number, :])
+        return np.divide(counts, counts.sum(axis=-1, keepdims=True), out=np.empty(counts.shape, np.float32))
 
 
-def _neighbourhood(radius: int | Sequence[int], sampling: str) -> Neighbourhood:
+def _planes(radius: int | Sequence[int], sampling: str) -> list[Plane]:
     one_of("sampling", sampling, ("bilinear", "nearest"))
     if np.ndim(radius) == 0:
-        return neighbourhood(*[whole("radius", radius, MAX_RADIUS)] * 3, sampling)
-    return neighbourhood(*wholes("radius", radius, ("x", "y", "t"), MAX_RADIUS), sampling)
+        return planes(*[whole("radius", radius, MAX_RADIUS)] * 3, sampling)
+    return planes(*wholes("radius", radius, ("x", "y", "t"), MAX_RADIUS), sampling)
 
 
-def _interior(pixels: Pixels, around: Neighbourhood, rows: int = 1, columns: int = 1) -> tuple[int, int]:
+def _interior(pixels: Pixels, rx: int, ry: int, rows: int = 1, columns: int = 1) -> tuple[int, int]:
     """The height and width that have codes, which must leave a pixel for every block."""
     _, height, width = pixels.shape
-    if height < 2 * around.ry + rows or width < 2 * around.rx + columns:
+    if height < 2 * ry + rows or width < 2 * rx + columns:
         raise ClipError(
             f"frames {height} high and {width} wide are too small; these settings need at least "
-            f"{2 * around.ry + rows} by {2 * around.rx + columns}"
+            f"{2 * ry + rows} by {2 * rx + columns}"
         )
-    return height - 2 * around.ry, width - 2 * around.rx
+    return height - 2 * ry, width - 2 * rx
 
 
 @lru_cache(maxsize=256)

@@ -1,110 +1,83 @@
-"""The compiled loops.
+"""The compiled loops that give the codes of one plane.
 
 A frame is handled as one flat run of pixels, so a neighbour is the same run at another offset, and each
-comparison is a long loop with no branch, which LLVM vectorises. The codes that this gives in the left
-and right borders are meaningless and never read.
+step is a long loop with no branch, which LLVM vectorises. The codes that this gives in the left and right
+borders are meaningless and never counted. A blend is at least the centre just if its whole part is, so
+blends are kept as bytes, and the four that share a square of pixels are made together.
 """
 
 import numpy as np
 from numba import njit
-from numpy import int32, uint8
-from numpy.typing import NDArray
+from numpy import add, multiply, subtract
 
-from lbptop._neighbours import BIN_OF_CODE, BINS, Neighbourhood
+from lbptop._checks import Pixels
+from lbptop._neighbours import Plane
 
-Bytes = NDArray[np.uint8]
-Indices = NDArray[np.int64]
-
-
-@njit(inline="always")
-def _run(clip: Bytes, t: int, start: int, step: Indices) -> Bytes:
-    """The pixels from ``start`` of frame ``t`` onwards, moved by ``step``. The end frames repeat."""
-    frame = clip[min(max(t + step[0], 0), len(clip) - 1)]
-    return frame.reshape(-1)[start + step[1] * clip.shape[2] + step[2] :]
+Runs = tuple[Pixels, Pixels, Pixels, Pixels]
 
 
-# These two allocate nothing. Counting references to their many views would cost time.
+# Numba's operators widen to 64 bits. NumPy's functions wrap round in the weights' type, with more lanes.
+@njit
+def _mirrored(falling: int, rising: int, twist: int, along: int, across: int | None, both: int) -> tuple:
+    """The weighted sum of p - s, q - r and p - q - r + s, and its mirror images at q, r and s."""
+    ps, qr = multiply(along, falling), multiply(along, rising)
+    if across is not None:
+        ps, qr = add(ps, multiply(across, rising)), add(qr, multiply(across, falling))
+    up, down = multiply(both, twist), np.negative(multiply(both, twist))
+    return add(up, ps), add(down, qr), subtract(down, qr), subtract(up, ps)
+
+
+# These loops allocate nothing. Counting references to their many views would cost time.
 @njit(cache=True, nogil=True, _nrt=False)
-def _compare_pixels(out: Bytes, first_bit: int, clip: Bytes, t: int, start: int, steps: Indices) -> None:
-    """Set every other bit from ``first_bit``, for four neighbours that each lie on a pixel."""
-    centre = clip[t].reshape(-1)[start:]
-    a, b = _run(clip, t, start, steps[first_bit, 0]), _run(clip, t, start, steps[first_bit + 2, 0])
-    c, d = _run(clip, t, start, steps[first_bit + 4, 0]), _run(clip, t, start, steps[first_bit + 6, 0])
-    unit = uint8(1 << first_bit)
-    for i in range(len(out)):
-        own = centre[i]
-        out[i] |= unit * uint8((a[i] >= own) | (b[i] >= own) << 2 | (c[i] >= own) << 4 | (d[i] >= own) << 6)
+def _blend(out: Pixels, square: Runs, weights: tuple, roots: tuple, rest: np.signedinteger) -> None:
+    """Fill ``out`` (corner, pixel) with the blends at the corners of the squares p q / r s, rounded down."""
+    lane, signed, bits = type(weights[0]), type(rest), np.iinfo(type(rest)).bits
+    for x in range(len(square[0])):
+        p, q, r, s = lane(square[0][x]), lane(square[1][x]), lane(square[2][x]), lane(square[3][x])
+        terms = subtract(p, s), subtract(q, r), subtract(add(p, s), add(q, r))
+        mean = lane(add(add(p, s), add(q, r)) << bits - 10)
+        coarse, k = _mirrored(*terms, *weights), _mirrored(*terms, *roots)
+        for corner in range(4):
+            blend = add(add(mean, coarse[corner]), lane(signed(k[corner]) * rest >> bits))
+            out[corner, x] = blend >> bits - 8
 
 
 @njit(cache=True, nogil=True, _nrt=False)
-def _compare_blends(out: Bytes, clip: Bytes, t: int, start: int, steps: Indices, weights: np.ndarray) -> None:
-    """Set the odd bits, for the four diagonal neighbours. Being mirror images, they share their weights."""
-    centre = clip[t].reshape(-1)[start:]
-    w0, w1, w2, w3 = weights
-    for bit in range(1, 8, 2):
-        p, q = _run(clip, t, start, steps[bit, 0]), _run(clip, t, start, steps[bit, 1])
-        r, s = _run(clip, t, start, steps[bit, 2]), _run(clip, t, start, steps[bit, 3])
-        # Numba widens to 64 bits; the casts let LLVM stay in 32, with twice the lanes.
-        for i in range(len(out)):
-            blend = int32(w0 * p[i] + w1 * q[i] + w2 * r[i] + w3 * s[i])
-            out[i] |= uint8(1 << bit) * (blend >= int32((w0 + w1 + w2 + w3) * centre[i]))
+def _compare(out: Pixels, centre: Pixels, straight: Runs, diagonal: Runs) -> None:
+    for x in range(len(out)):
+        code = 0
+        for k in range(4):
+            code |= (straight[k][x] >= centre[x]) << 2 * k | (diagonal[k][x] >= centre[x]) << 2 * k + 1
+        out[x] = code
 
 
-@njit(cache=True, nogil=True)
-def _frame_codes(clip: Bytes, t: int, around: Neighbourhood, out: Bytes) -> None:
-    """Fill ``out`` (plane, height - 2 ry, width); column 0 belongs to pixel ``rx``."""
-    rx, ry, steps, weights = around
-    start = ry * clip.shape[2] + rx
-    for plane in range(3):
-        run = out[plane].reshape(-1)[: out[plane].size - 2 * rx]
-        run[:] = 0
-        _compare_pixels(run, 0, clip, t, start, steps[plane])
-        if weights[plane, 1] == 0:
-            _compare_pixels(run, 1, clip, t, start, steps[plane])
-        else:
-            _compare_blends(run, clip, t, start, steps[plane], weights[plane])
+@njit(cache=True, nogil=True, _nrt=False)
+def _fill(out: Pixels, clip: Pixels, first: int, plane: Plane, ring: Pixels) -> None:
+    """``ring`` keeps a frame's blends from their use as later neighbours to their use as earlier ones."""
+    number, (rx, ry), (m, n), (i, j), weights, roots, rest = plane
+    width = clip.shape[2]
+    # The next row of the plane is so many frames later and pixels down; the next column, so many pixels.
+    later, down, right = ((0, width, 1), (1, 0, 1), (1, 0, width))[number]
+    lag, below, beside = (2 * i + 1) * later, (2 * i + 1) * down, (2 * j + 1) * right
+    size, corner = out[0].size - 2 * rx, -(i + 1) * down - (j + 1) * right
+
+    def run(t: int, offset: int) -> Pixels:
+        return clip[min(max(t, 0), len(clip) - 1)].reshape(-1)[ry * width + rx + offset :]
+
+    for t in range(first - lag, first + len(out)):
+        new, old = ring[t % (lag + 1)], ring[(t - lag) % (lag + 1)]
+        p, r = run(t + i * later, corner), run(t + (i + 1) * later, corner + down)
+        _blend(new, (p[: size + below + beside], p[right:], r, r[right:]), weights, roots, rest)
+        if t >= first:
+            before, after = run(t - m * later, -m * down), run(t + m * later, m * down)
+            straight = run(t, n * right), before, run(t, -n * right), after
+            diagonal = old[2][beside:], old[3], new[1][below:], new[0][below + beside :]
+            _compare(out[t - first].reshape(-1)[:size], run(t, 0), straight, diagonal)
 
 
-@njit(cache=True, nogil=True)
-def clip_codes(clip: Bytes, around: Neighbourhood) -> Bytes:
-    """Codes as (frame, plane, height - 2 ry, width), of which the last ``2 rx`` columns are padding."""
-    out = np.zeros((len(clip), 3, clip.shape[1] - 2 * around.ry, clip.shape[2]), uint8)
-    for t in range(len(clip)):
-        _frame_codes(clip, t, around, out[t])
-    return out
-
-
-@njit(cache=True, nogil=True)
-def _tally(codes: Bytes, rows: Indices, columns: Indices, counts: NDArray[np.uint32]) -> None:
-    """Add one block of a frame's codes to ``counts`` (plane, code)."""
-    # Unsigned indices spare Numba's test for negative ones. Taking the planes in turn keeps a run of
-    # equal codes from waiting on one counter.
-    for y in range(np.uint64(rows[0]), np.uint64(rows[1])):
-        for x in range(np.uint64(columns[0]), np.uint64(columns[1])):
-            xy, xt, yt = codes[0, y, x], codes[1, y, x], codes[2, y, x]
-            counts[0, xy] += 1
-            counts[1, xt] += 1
-            counts[2, yt] += 1
-
-
-@njit(cache=True, nogil=True)
-def clip_histograms(
-    clip: Bytes, around: Neighbourhood, times: Indices, rows: Indices, columns: Indices
-) -> NDArray[np.float32]:
-    """Histograms as (segment, row, column, plane, bin), for spans given as rows of (start, stop)."""
-    out = np.empty((len(times), len(rows), len(columns), 3, BINS), np.float32)
-    codes = np.empty((3, clip.shape[1] - 2 * around.ry, clip.shape[2]), uint8)
-    counts = np.empty((len(rows), len(columns), 3, 256), np.uint32)
-    binned = np.empty(BINS, np.int64)
-    for segment in range(len(times)):
-        counts[:] = 0
-        for t in range(times[segment, 0], times[segment, 1]):
-            _frame_codes(clip, t, around, codes)
-            for i, j in np.ndindex(counts.shape[:2]):
-                _tally(codes, rows[i], columns[j], counts[i, j])
-        for i, j, plane in np.ndindex(counts.shape[:3]):
-            binned[:] = 0
-            for code in range(256):
-                binned[BIN_OF_CODE[code]] += counts[i, j, plane, code]
-            out[segment, i, j, plane] = binned / binned.sum()
+def plane_codes(clip: Pixels, first: int, count: int, plane: Plane) -> Pixels:
+    """Codes as (frame, height - 2 ry, width). The last ``2 rx`` columns, and 16 bytes after, are padding."""
+    frames, height, width = min(count, len(clip) - first), clip.shape[1] - 2 * plane.border[1], clip.shape[2]
+    out = np.empty(frames * height * width + 16, np.uint8)[:-16].reshape(frames, height, width)
+    _fill(out, clip, first, plane, np.empty((2 * plane.diagonal[0] + 2, 4, clip[0].size), np.uint8))
     return out

@@ -1,77 +1,52 @@
-"""Where the eight neighbours of a voxel lie, their integer weights, and the bin of each code."""
+"""Where the eight neighbours of a voxel lie, and the integer weights that blend the diagonal ones exactly."""
 
 from functools import lru_cache
-from math import floor, sqrt
+from math import floor, gcd, isqrt, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-BINS = 59
 MAX_RADIUS = 32
 
-# A diagonal neighbour minus the centre is (A + B√2) / 2 for integers A and B. 2 * COS_45 / ONE is the
-# convergent 3880899 / 2744210 of √2, and no fraction with a smaller denominator lies between the two.
-# Up to MAX_RADIUS, |B| stays under that denominator, so the integer sum has exactly the sign of the
-# real one, zero included. 255 * ONE fits in an int32.
-ONE = 5_488_420
-COS_45 = 3_880_899
 
-# The (row, column) direction of bits 0 to 7: anticlockwise from the right, as in scikit-image.
-DIRECTIONS = ((0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1))
-# The axes of a clip that are the rows and the columns of XY, XT and YT.
-PLANES = ((1, 2), (0, 2), (0, 1))
-
-
-def _bin_of_code() -> NDArray[np.uint8]:
-    """The bin of each code, numbered as scikit-image's ``nri_uniform``."""
-    bins = np.full(256, BINS - 1, np.uint8)
-    bins[0], bins[255] = 0, BINS - 2
-    for ones in range(1, 8):
-        run = 2**ones - 1
-        for turn in range(8):
-            bins[(run >> turn | run << (8 - turn)) & 255] = 1 + 8 * (ones - 1) + turn
-    return bins
-
-
-BIN_OF_CODE = _bin_of_code()
-
-
-def _diagonal(rows: int, columns: int, sampling: str) -> list[tuple[int, int, int]]:
-    """(row, column, weight) of the pixels that make up the point (rows, columns) / √2."""
-    if sampling == "nearest":
-        return [(round(rows * sqrt(0.5)), round(columns * sqrt(0.5)), ONE)]
-    i, j = floor(rows * sqrt(0.5)), floor(columns * sqrt(0.5))
-    down, across = rows * COS_45 - i * ONE, columns * COS_45 - j * ONE
-    # The product of the two fractions, multiplied out so that cos² 45° is exactly one half.
-    both = rows * columns * ONE // 2 - (rows * j + columns * i) * COS_45 + i * j * ONE
-    return [
-        (i, j, ONE - down - across + both),
-        (i, j + 1, across - both),
-        (i + 1, j, down - both),
-        (i + 1, j + 1, both),
-    ]
-
-
-class Neighbourhood(NamedTuple):
-    """What the compiled loops need to know of a radius and a sampling."""
-
-    rx: int
-    ry: int
-    steps: NDArray[np.int64]  # (plane, bit, corner, axis)
-    weights: NDArray[np.int32]  # (plane, corner), of the diagonals
+class Plane(NamedTuple):
+    number: int  # among XY, XT and YT
+    border: tuple[int, int]  # the x and y radii
+    straight: tuple[int, int]  # rows and columns to the straight neighbours
+    diagonal: tuple[int, int]  # rows and columns to the nearest pixel of a diagonal neighbour's square
+    weights: tuple  # of the three terms of a blend, in fixed point; the second is None where it would be 0
+    roots: tuple  # likewise of k; see ``_plane``
+    rest: np.signedinteger  # the part of k's factor that lies past the last place of that fixed point
 
 
 @lru_cache(maxsize=32)
-def neighbourhood(rx: int, ry: int, rt: int, sampling: str) -> Neighbourhood:
-    steps = np.zeros((3, 8, 4, 3), np.int64)
-    weights = np.zeros((3, 4), np.int32)
-    for plane, axes in enumerate(PLANES):
-        rows, columns = ((rt, ry, rx)[axis] for axis in axes)
-        for bit in range(0, 8, 2):
-            steps[plane, bit, 0, axes] = np.multiply(DIRECTIONS[bit], (rows, columns))
-        for corner, (row, column, weight) in enumerate(_diagonal(rows, columns, sampling)):
-            weights[plane, corner] = weight
-            for bit in range(1, 8, 2):
-                steps[plane, bit, corner, axes] = np.multiply(DIRECTIONS[bit], (row, column))
-    return Neighbourhood(rx, ry, steps, weights)
+def planes(rx: int, ry: int, rt: int, sampling: str) -> list[Plane]:
+    return [_plane(k, (rx, ry), radii, sampling) for k, radii in enumerate([(ry, rx), (rt, rx), (rt, ry)])]
+
+
+def _side(radius: int, sampling: str) -> tuple[int, int, int]:
+    """The pixel before radius / √2, and a and b for which its weight less that of the next is a - b√2."""
+    if sampling == "nearest":
+        return round(radius / sqrt(2)) - 1, -1, 0
+    return floor(radius / sqrt(2)), 2 * floor(radius / sqrt(2)) + 1, radius
+
+
+def _plane(number: int, border: tuple[int, int], radii: tuple[int, int], sampling: str) -> Plane:
+    """A plane whose blends are exact once rounded down.
+
+    With U = a - b√2 and V = c - d√2, four times the blend at p of the square p q / r s is
+    p + q + r + s + (U + V)(p - s) + (U - V)(q - r) + UV(p - q - r + s). So twice the blend is a whole number
+    plus k unit / √2, for a whole k, and only that product has to be rounded down exactly. A factor with
+    55 binary places does so up to MAX_RADIUS. One with 23 fits 16-bit lanes, and is tried on every k.
+    """
+    (i, a, b), (j, c, d) = (_side(radius, sampling) for radius in radii)
+    wholes, roots = np.array([(a + c, a - c, a * c + 2 * b * d), (-b - d, d - b, -a * d - b * c)])
+    unit = gcd(*roots) or 1
+    most = min(-510 * roots[2] // unit, 2**15)
+    k = np.arange(-most, most + 1)
+    narrow = most < 2**15 and (k * isqrt(unit**2 << 45) >> 23 == np.floor(k * unit / sqrt(2))).all()
+    bits, signed = (16, np.int16) if narrow else (32, np.int32)
+    high, low = divmod(isqrt(unit**2 << 4 * bits - 19) + 2 ** (bits - 1), 2**bits)
+    both = np.array([(wholes << bits - 10) + high * (roots // unit), roots // unit]).astype(f"uint{bits}")
+    weights, counts = ((along, None if b == d else across, twist) for along, across, twist in both)
+    return Plane(number, border, radii, (i, j), weights, counts, signed(low - 2 ** (bits - 1)))

@@ -1,3 +1,5 @@
+from itertools import product
+
 import cv2
 import numpy as np
 import pytest
@@ -12,6 +14,17 @@ def noise():
         return np.random.default_rng(seed).integers(levels, size=shape, dtype=np.uint8)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def bin_of_code():
+    """The bin of each code, as the documentation gives it."""
+    bins = np.full(256, 58)
+    bins[0], bins[255] = 0, 57
+    for ones, turn in product(range(1, 8), range(8)):
+        run = 2**ones - 1
+        bins[(run >> turn | run << (8 - turn)) & 255] = 1 + 8 * (ones - 1) + turn
+    return bins
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+from itertools import product
 from math import floor, sqrt
 
 import numpy as np
@@ -5,7 +6,7 @@ import pytest
 from skimage.feature import local_binary_pattern
 
 import lbptop
-from lbptop._neighbours import BIN_OF_CODE, MAX_RADIUS
+from lbptop._neighbours import MAX_RADIUS, planes
 
 # (row, column) of bits 0 to 7.
 COMPASS = [(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)]
@@ -52,7 +53,7 @@ def scikit_image_codes(clip, radius, plane, method):
 
 @pytest.mark.parametrize("plane", range(3), ids=["xy", "xt", "yt"])
 @pytest.mark.parametrize("radius", [1, 2, 3, 5])
-def test_codes_and_bins_match_scikit_image_apart_from_ties(noise, radius, plane):
+def test_codes_and_bins_match_scikit_image_apart_from_ties(noise, bin_of_code, radius, plane):
     clip = noise((12, 26, 30), seed=radius)
     a, b = differences(clip, (radius,) * 3, plane)
     # scikit-image rounds its offsets to five decimals, which moves a neighbour by up to 0.003.
@@ -60,7 +61,7 @@ def test_codes_and_bins_match_scikit_image_apart_from_ties(noise, radius, plane)
     ours = lbptop.codes(clip, radius)[plane]
     assert clear.mean() > 0.99
     assert (ours == scikit_image_codes(clip, radius, plane, "default"))[clear].all()
-    assert (BIN_OF_CODE[ours] == scikit_image_codes(clip, radius, plane, "nri_uniform"))[clear].all()
+    assert (bin_of_code[ours] == scikit_image_codes(clip, radius, plane, "nri_uniform"))[clear].all()
 
 
 def test_every_code_has_the_bin_of_scikit_image():
@@ -84,6 +85,27 @@ def test_codes_match_exact_arithmetic_ties_included(noise, seed, sampling):
     clip = noise(shape, seed, levels) * np.uint8(255 // (levels - 1))
     expected = [exact_codes(clip, radii, plane, sampling) for plane in range(3)]
     np.testing.assert_array_equal(lbptop.codes(clip, radii, sampling=sampling), expected)
+
+
+@pytest.mark.parametrize("radii", [(2, 2), (3, 3), (7, 7), (8, 8), (3, 1), (2, 4), (5, 3), (32, 31)], ids=str)
+def test_the_blends_nearest_to_a_tie_have_the_exact_sign(radii):
+    rx, ry = radii
+    i, j = floor(ry / sqrt(2)), floor(rx / sqrt(2))
+    u, v = ry / sqrt(2) - i, rx / sqrt(2) - j
+    squares = np.random.default_rng(0).integers(256, size=(10**6, 2, 2), dtype=np.uint8)
+    blends = squares @ [1 - v, v] @ [1 - u, u]
+    misses = abs(blends - blends.round())
+    closest = np.argsort(np.where(misses > 1e-9, misses, 1))[:100]
+    clip = np.zeros((100, 2 * ry + 1, 2 * rx + 1), np.uint8)
+    for down, right in product((1, -1), repeat=2):
+        clip[:, ry::down, rx::right][:, i : i + 2, j : j + 2] = squares[closest]
+    clip[:, ry, rx] = blends[closest].round()
+    expected = exact_codes(clip, (rx, ry, 1), 0, "bilinear")
+    np.testing.assert_array_equal(lbptop.codes(clip, (rx, ry, 1))[0], expected)
+
+
+def test_the_usual_radii_are_blended_in_16_bits():
+    assert all(planes(r, r, r, "bilinear")[0].rest.dtype == np.int16 for r in range(1, 8))
 
 
 def test_one_voxel_by_hand():

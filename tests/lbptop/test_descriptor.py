@@ -2,16 +2,15 @@ import numpy as np
 import pytest
 
 import lbptop
-from lbptop._neighbours import BIN_OF_CODE
 
 
-def counted(codes, times, rows, columns):
+def counted(bins, times, rows, columns):
     return [
         np.bincount(block.ravel(), minlength=59) / block.size
         for t in times
         for y in rows
         for x in columns
-        for block in BIN_OF_CODE[codes[:, slice(*t), slice(*y), slice(*x)]]
+        for block in bins[:, slice(*t), slice(*y), slice(*x)]
     ]
 
 
@@ -23,12 +22,22 @@ def counted(codes, times, rows, columns):
         ({"blocks": (3, 2), "overlap": 0.5}, [(0, 9)], [(0, 7), (3, 10), (7, 14)], [(0, 12), (6, 18)]),
     ],
 )
-def test_histograms_count_the_codes_of_each_span(noise, settings, times, rows, columns):
+def test_histograms_count_the_codes_of_each_span(noise, bin_of_code, settings, times, rows, columns):
     clip = noise((9, 20, 24))
     descriptor = lbptop.describe(clip, **settings)
     assert descriptor.dtype == np.float32
-    expected = counted(lbptop.codes(clip), times, rows, columns)
+    expected = counted(bin_of_code[lbptop.codes(clip)], times, rows, columns)
     np.testing.assert_allclose(descriptor, np.ravel(expected), rtol=1e-6)
+
+
+@pytest.mark.parametrize("levels", [1, 2, 256])
+@pytest.mark.parametrize("width", [1, 15, 16, 17, 50])
+@pytest.mark.parametrize("frames", [1, 64, 65, 200])
+def test_long_clips_and_wide_blocks_are_counted_exactly(noise, bin_of_code, frames, width, levels):
+    clip = noise((3 * frames, 18, 2 * width + 6), levels=levels)
+    times = [(k * frames, (k + 1) * frames) for k in range(3)]
+    expected = counted(bin_of_code[lbptop.codes(clip)], times, [(0, 12)], [(0, width), (width, 2 * width)])
+    np.testing.assert_array_equal(lbptop.describe(clip, 3, (1, 2), 3), np.float32(expected).ravel())
 
 
 @pytest.mark.parametrize("seed", range(8))
