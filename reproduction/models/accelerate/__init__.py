@@ -22,7 +22,7 @@ def faster(backend: str, rule: Rule, loss: Loss, small: bool, mode: Mode) -> tup
     if backend != "jax":
         mode = mode.register((rewrites.use_products, rewrites.LATE))
     if backend == "c":
-        mode = mode.register((rewrites.use_numpy_sigmoid, rewrites.LATE))
+        mode = mode.register((rewrites.use_numpy_sigmoid, rewrites.LATE), adam_update.overwriting)
         rule = partial(adam, update=adam_update.AdamUpdate()) if rule is adam else rule
     step = (small and small_batch.step(rule, loss)) or rule(loss)
     return step._replace(updates=rewrites.merge_products(step.state + step.feeds, step.updates)), mode

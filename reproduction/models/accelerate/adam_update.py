@@ -6,7 +6,8 @@ longer than all the matrix products of a step. The loop here is one that the com
 
 from collections.abc import Mapping, Sequence
 
-from pytensor.graph import Apply
+from pytensor.graph import Apply, FunctionGraph
+from pytensor.graph.rewriting.basic import in2out, node_rewriter
 from pytensor.link.c.op import COp
 from pytensor.tensor import TensorVariable as Tensor
 
@@ -14,12 +15,13 @@ from reproduction.models.adam import BETAS, EPSILON, TINY
 
 
 class AdamUpdate(COp):
-    """``adam.formula``, with the results in the places of the parameter and its moments."""
+    """``adam.formula``. Before it can run, :data:`overwriting` must let it write over its inputs."""
 
-    __props__ = ()
+    __props__ = ("in_place",)
 
-    def __init__(self) -> None:
-        self.destroy_map = {index: [index] for index in range(3)}
+    def __init__(self, in_place: bool = False) -> None:
+        self.in_place = in_place
+        self.destroy_map = {index: [index] for index in range(3)} if in_place else {}
 
     def make_node(self, *inputs: Tensor) -> Apply:
         return Apply(self, inputs, [part.type() for part in inputs[:3]])
@@ -64,3 +66,12 @@ class AdamUpdate(COp):
 
     def c_code_cache_version(self) -> tuple[int, ...]:
         return (2, *map(hash, (*BETAS, EPSILON, TINY)))
+
+
+@node_rewriter([AdamUpdate], inplace=True)
+def _overwrite(graph: FunctionGraph, node: Apply) -> list[Tensor] | None:
+    return None if node.op.in_place else AdamUpdate(in_place=True)(*node.inputs)
+
+
+#: It comes after fusion in PyTensor's sequence of rewrites, and so leaves the rest of the graph as it is.
+overwriting = (in2out(_overwrite), 49.6)
