@@ -84,6 +84,12 @@ def test_nothing_lands_outside_the_cache(write, find, tmp_path, name, kind, caus
     assert not list(tmp_path.rglob("*escaped"))
 
 
+def test_a_cache_that_cannot_be_written_is_named(pack, tmp_path):
+    (tmp_path / "taken").touch()
+    with pytest.raises(UserError, match=r"Cannot write to the cache in .*taken"):
+        archives.unpack([pack()], tmp_path / "taken")
+
+
 def test_a_huge_archive_is_refused(pack, find, monkeypatch):
     pack()
     monkeypatch.setattr(archives, "MAX_BYTES", 5000)
