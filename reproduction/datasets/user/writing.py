@@ -1,11 +1,14 @@
 """Writing features or labels as they come, to CSV, TSV, NPY or NPZ."""
 
 import re
-import tempfile
 import zipfile
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cache
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 import numpy as np
@@ -41,9 +44,11 @@ def write_rows(path: Path | str, names: Sequence[str], blocks: Blocks, *, key: s
     suffix = Path(path).suffix.lower()
     try:
         with atomic(Path(path)) as scratch:
+            rest, nothing = iter(blocks), (dict[str, np.ndarray](), np.empty((0, len(names)), np.float32))
+            blocks = chain([next(rest, nothing)], rest)  # Without rows, the file still has a header.
             if suffix in SEPARATORS:
                 return _write_table(scratch, names, blocks, SEPARATORS[suffix])
-            return _write_arrays(scratch, len(names), blocks, key if suffix == ".npz" else None)
+            return _write_arrays(scratch, blocks, key if suffix == ".npz" else None)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from None
 
@@ -65,68 +70,48 @@ def _cell(text: str) -> str:
 
 
 def _write_table(path: Path, names: Sequence[str], blocks: Blocks, separator: str) -> int:
-    def line(cells: Iterable[str]) -> str:
-        return separator.join(cells) + "\n"
-
     count = 0
     template = separator.join(["%.9g"] * len(names))  # Nine digits give back the same float32.
     with path.open("w", encoding="utf-8", newline="") as file:
         for ids, values in blocks:
             if not file.tell():
-                file.write(line(map(_cell, [*_id_names(ids, names), *names])))
-            for row, *texts in zip(values, *ids.values(), strict=True):
-                cells = [template % tuple(row.tolist())] if values.dtype.kind == "f" else map(_cell, row)
-                file.write(line([*map(_cell, texts), *cells]))
+                file.write(separator.join(map(_cell, [*_id_names(ids, names), *names])) + "\n")
+            texts = [*ids.values(), *(() if values.dtype.kind == "f" else values.T)]
+            columns = [list(map(cache(_cell), column.tolist())) for column in texts]
+            if values.dtype.kind == "f":
+                columns.append([template % tuple(row.tolist()) for row in values])
+            file.write("\n".join([*map(separator.join, zip(*columns, strict=True)), ""]))
             count += len(values)
-        if not file.tell():
-            file.write(line(map(_cell, names)))
     return count
 
 
-class _Spool:
-    """An array gathered on disk, since its header needs the number of rows and the longest text."""
+def _write_arrays(path: Path, blocks: Blocks, key: str | None) -> int:
+    """An NPZ file, or without ``key`` an NPY file.
 
-    def __init__(self, file: IO[bytes], first: np.ndarray) -> None:
-        self.file, self.dtype, self.shape, self.rows, self.blocks = file, first.dtype, first.shape[1:], 0, 0
-
-    def add(self, values: np.ndarray) -> None:
-        np.save(self.file, values, allow_pickle=False)
-        self.dtype = np.promote_types(self.dtype, values.dtype)
-        self.rows, self.blocks = self.rows + len(values), self.blocks + 1
-
-    def copy(self, out: IO[bytes]) -> None:
-        header = {"descr": self.dtype.str, "fortran_order": False, "shape": (self.rows, *self.shape)}
-        npy.write_array_header_1_0(out, header)
-        self.file.seek(0)
-        for _ in range(self.blocks):
-            out.write(npy.read_array(self.file).astype(self.dtype, copy=False).tobytes())
-
-
-def _write_arrays(path: Path, width: int, blocks: Blocks, key: str | None) -> int:
-    """An NPZ file, or without ``key`` an NPY file."""
-    main = key or ""
-    spools: dict[str, _Spool] = {}
+    The blocks wait on disk, since an array's header needs the number of rows and the longest text.
+    """
+    rows, dtypes = 0, defaultdict[str, list[np.dtype]](list)
     with ExitStack() as stack:
-
-        def add(name: str, values: np.ndarray) -> None:
-            if name not in spools:
-                spools[name] = _Spool(stack.enter_context(tempfile.TemporaryFile(dir=path.parent)), values)
-            spools[name].add(values)
-
+        spools = defaultdict[str, IO[bytes]](lambda: stack.enter_context(TemporaryFile(dir=path.parent)))
         for ids, values in blocks:
             if values.dtype.kind != "f":
-                values = (values[:, 0] if width == 1 else values).astype(str)
-            add(main, values)
-            if key is not None:
-                for name, texts in zip(_id_names(ids, [key]), ids.values(), strict=True):
-                    add(name, np.asarray(texts, str))
-        if not spools:
-            add(main, np.empty((0, width), np.float32))
-        if key is None:
-            spools[main].copy(stack.enter_context(path.open("wb")))
-        else:
-            archive = stack.enter_context(zipfile.ZipFile(path, "w"))
-            for name, spool in spools.items():
-                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                    spool.copy(member)
-    return spools[main].rows
+                values = (values[:, 0] if values.shape[1] == 1 else values).astype(str)
+            texts = zip(_id_names(ids, [key]), ids.values(), strict=True) if key else ()
+            for name, array in [
+                (key or "", values),
+                *((name, np.asarray(text, str)) for name, text in texts),
+            ]:
+                np.save(spools[name], array, allow_pickle=False)
+                dtypes[name].append(array.dtype)
+            rows += len(values)
+        archive = stack.enter_context(zipfile.ZipFile(path, "w")) if key else None
+        for name, spool in spools.items():
+            dtype, shape = np.result_type(*set(dtypes[name])), () if key and name != key else values.shape[1:]
+            spool.seek(0)
+            with archive.open(f"{name}.npy", "w", force_zip64=True) if archive else path.open("wb") as out:
+                npy.write_array_header_1_0(
+                    out, {"descr": dtype.str, "fortran_order": False, "shape": (rows, *shape)}
+                )
+                for _ in dtypes[name]:
+                    out.write(npy.read_array(spool).astype(dtype, copy=False).tobytes())
+    return rows

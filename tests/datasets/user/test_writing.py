@@ -33,6 +33,13 @@ def test_npz_and_npy(tmp_path):
     assert np.load(tmp_path / "out.npy").tolist() == ["-1", "+1", "@home", "-a1", "007", '"é"']
 
 
+def test_no_rows_give_a_file_with_its_columns(tmp_path):
+    for name in ("out.csv", "out.npy"):
+        assert write_rows(tmp_path / name, ["f1", "f2"], [], key="features") == 0
+    assert (tmp_path / "out.csv").read_text() == "f1,f2\n"
+    assert np.load(tmp_path / "out.npy").shape == (0, 2)
+
+
 def test_an_id_does_not_replace_the_output(tmp_path):
     write_rows(tmp_path / "out.npz", ["f1", "f2"], FEATURES, key="names")
     with np.load(tmp_path / "out.npz") as arrays:
