@@ -15,7 +15,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from reproduction.datasets.user import limits
-from reproduction.datasets.user.opening import IDX_TYPES, opened
+from reproduction.datasets.user.opening import IDX_TYPES, format_of, opened
 from reproduction.datasets.user.schema import fold
 from reproduction.datasets.user.wording import listed, shown
 from reproduction.errors import UserError
@@ -73,28 +73,28 @@ class Array:
 
 
 @contextmanager
-def open_arrays(path: Path, kind: str) -> Iterator[dict[str, Array]]:
+def open_arrays(path: Path) -> Iterator[dict[str, Array]]:
     """The arrays of an NPZ file by name, or the one of an NPY or IDX file under an empty name."""
     with opened(path) as stream, ExitStack() as stack:
-        if kind != "npz":
-            yield {"": (_npy if kind == "npy" else _idx)(str(path), stream)}
+        if (kind := format_of(path)) != "npz":
+            yield {"": _array(str(path), stream, kind)}
             return
-        try:
-            archive = stack.enter_context(zipfile.ZipFile(stream))
-            members = {
-                name[:-4]: stack.enter_context(archive.open(name))
-                for name in archive.namelist()
-                if name.endswith(".npy")
-            }
-        except RuntimeError as error:
-            raise UserError(f"{path} is encrypted or packed in an unknown way: {error}.") from None
+        archive = stack.enter_context(zipfile.ZipFile(stream))
+        members = {name[:-4]: name for name in archive.namelist() if name.endswith(".npy")}
         if not members:
-            raise UserError(f"{path} is a ZIP archive with no NumPy array in it. Unpack it first.")
-        yield {name: _npy(f"{path} (array {shown(name)})", member) for name, member in members.items()}
+            raise UserError(f"{path} is a ZIP archive with no NumPy array. Unpack it, or save it as CSV.")
+        yield {
+            key: _array(f"{path} (array {shown(key)})", stack.enter_context(archive.open(name)), "npy")
+            for key, name in members.items()
+        }
 
 
-def _npy(where: str, stream: IO[bytes]) -> Array:
+def _array(where: str, stream: IO[bytes], kind: str) -> Array:
     try:
+        if kind == "idx":
+            _, _, code, dimensions = stream.read(4)
+            sizes = np.frombuffer(stream.read(4 * dimensions), ">u4", dimensions)
+            return Array(where, stream, tuple(sizes.tolist()), np.dtype(IDX_TYPES[code]))
         read = npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
         shape, fortran, dtype = read(stream)
         if min(shape, default=0) < 0 or not dtype.itemsize:
@@ -102,14 +102,6 @@ def _npy(where: str, stream: IO[bytes]) -> Array:
     except (ValueError, TypeError, SyntaxError, TokenError):
         raise UserError(f"{where} is truncated or damaged: its header cannot be read.") from None
     return Array(where, stream, shape, dtype, fortran)
-
-
-def _idx(where: str, stream: IO[bytes]) -> Array:
-    _, _, code, dimensions = stream.read(4)
-    sizes = stream.read(4 * dimensions)
-    if len(sizes) < 4 * dimensions:
-        raise UserError(f"{where} is truncated: its header is incomplete.")
-    return Array(where, stream, tuple(np.frombuffer(sizes, ">u4").tolist()), np.dtype(IDX_TYPES[code]))
 
 
 def named(arrays: dict[str, Array], name: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
@@ -45,8 +46,18 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in (*_NUMBER.values(), _INFINITY))
 
 
-def proven_mark(cells: Sequence[str]) -> str:
-    """The decimal mark that some cell can only be read with, as 0,5 or 1.25 but not 1,234. Empty if none."""
+def has_mark(text: str) -> bool:
+    return "." in text or "," in text
+
+
+def proven_mark(cells: Sequence[str] | np.ndarray) -> str:
+    """The decimal mark that some cell can only be read with, as 0,5 or 1.25 but not 1,234. Empty if none.
+
+    The cells may come joined by ``JOINT``.
+    """
+    if isinstance(cells, np.ndarray):  # Parsed already. Only a point or a missing value makes floats.
+        floats = cells.dtype.kind == "f" and (not np.isnan(cells).any() or (np.floor(cells) < cells).any())
+        return "." if floats else ""
     text = JOINT.join(["", *cells, ""])
     marks = ",." if "," in text else ".," if "." in text else ""
     return next((mark for mark in marks if _PROOF[mark].search(text)), "")
@@ -57,10 +68,11 @@ def quick(cells: Sequence[str], mark: str) -> np.ndarray | None:
     text = JOINT.join(cells)
     if "_" in text or _OTHER[mark] in text:
         return None
-    if mark == ",":
-        cells = text.replace(",", ".").split(JOINT)
-    with suppress(ValueError):
-        return np.fromiter(map(float, cells), np.float64)
+    text = text.replace(",", ".")
+    if text.strip():
+        with suppress(ValueError):
+            return np.loadtxt([text], delimiter=JOINT, comments=None, ndmin=1)
+    cells = text.split(JOINT)
     with suppress(ValueError):
         return np.fromiter(map(float, map(_AS_NAN.get, cells, cells)), np.float64)
     return None
@@ -68,35 +80,26 @@ def quick(cells: Sequence[str], mark: str) -> np.ndarray | None:
 
 def numbers(cells: Sequence[str], mark: str, place: Place, advice: str = "") -> np.ndarray:
     """The values of a column as float64, with NaN for a missing one. An empty ``mark`` is an unknown one."""
-    if not mark:
-        text = JOINT.join(cells)
-        for at, cell in enumerate(cells if "." in text or "," in text else ()):
-            if ("." in cell or "," in cell) and is_number(cell):
-                raise UserError(
-                    f"{place(at)}: {shown(cell)} could have a decimal mark or a thousands separator. Save "
-                    "the file with commas between cells, decimal points and no thousands separators."
-                )
-        mark = "."
-    values = quick(cells, mark)
-    if values is not None:
-        return values
-    known = {}
-    for cell in dict.fromkeys(cells):
+
+    def value(cell: str) -> float:
         if is_missing(cell):
-            known[cell] = np.nan
-        elif _NUMBER[mark].fullmatch(cell) or _INFINITY.fullmatch(cell):
-            known[cell] = float(cell.strip().translate(_PLAIN[mark]))
-        elif is_number(cell):
-            raise UserError(
-                f"{place(cells.index(cell))}: the column mixes decimal points and decimal commas, as in "
-                f"{shown(cell)}. Use one of them."
-            )
+            return np.nan
+        if not is_number(cell):
+            fault = f"is not a number, in a column of numbers. Correct or empty the cell{advice}"
+        elif not has_mark(cell) or (mark and _NUMBER[mark].fullmatch(cell)):
+            return float(cell.strip().translate(_PLAIN[mark or "."]))
+        elif mark:
+            fault = "shows that the column mixes decimal points and decimal commas. Use one of them"
         else:
-            raise UserError(
-                f"{place(cells.index(cell))}: {shown(cell)} is not a number, in a column of numbers. "
-                f"Correct or empty the cell{advice}."
+            fault = (
+                "could have a decimal mark or a thousands separator. Save the file with commas between "
+                "cells, decimal points and no thousands separators"
             )
-    return np.array([known[cell] for cell in cells])
+        raise UserError(f"{place(cells.index(cell))}: {shown(cell)} {fault}.")
+
+    if (mark or "." not in JOINT.join(cells)) and (values := quick(cells, mark or ".")) is not None:
+        return values
+    return np.array(list(map(cache(value), cells)))
 
 
 def likely_mark(cells: Sequence[str], separator: str, evidence: set[str]) -> str:

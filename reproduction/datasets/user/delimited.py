@@ -1,33 +1,40 @@
-"""The shape of a CSV file: its separator, title rows and header, and then its rows."""
+"""CSV text as DataFrames. The layout is found from the first lines, and pandas parses the rows."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain, islice, tee
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING, NamedTuple
 
 from reproduction.datasets.user import limits
-from reproduction.datasets.user.cells import Place, is_missing, is_number
-from reproduction.datasets.user.opening import lines
-from reproduction.datasets.user.schema import fold, title
+from reproduction.datasets.user.cells import is_missing, is_number
+from reproduction.datasets.user.opening import batches, lines
+from reproduction.datasets.user.schema import fold
 from reproduction.datasets.user.wording import Note, counted, shown
 from reproduction.errors import UserError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 #: In order of preference, since a comma also occurs inside numbers and text.
 SEPARATORS = "\t;|,"
 #: Words that make a row a header although its other cells are numbers, such as years or wavelengths.
 HEADINGS = frozenset({"id", "name", "label", "class", "target", "sample"})
 TOTAL = re.compile(r"\s*(?:(?:grand )?totals?|sum):?\s*", re.I)
+MAX_CELL = csv.field_size_limit()
 SAMPLE_LINES = 200
+SAMPLE_CHARACTERS = 2_000_000
+#: The missing numbers that pandas is told of. Any other makes its column text.
+USUAL_GAPS = ("", "NA", "N/A", "NaN", "nan", "null", "NULL", "?")
 
 Row = list[str]
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     """The data starts after line ``skip``. A row has ``least`` cells or more, and none past the names."""
 
     path: Path
@@ -36,58 +43,90 @@ class Layout:
     names: tuple[str, ...]
     least: int
 
-    def place(self, position: int, rows: np.ndarray, starts: np.ndarray) -> Place:
-        column = title(self.names[position], position)
-        return lambda at: f"{self.path}, row {rows[at] + 1} (line {starts[at]}), column {column}"
+
+def frames(
+    layout: Layout, most: int, wanted: Mapping[int, bool], values: Collection[str] | None = ()
+) -> Iterator["DataFrame"]:
+    """The ``wanted`` columns, up to ``most`` rows at a time, indexed by line and by position.
+
+    A column holds text, unless it is wanted as numbers (True) and can only be read as plain numbers.
+    A last row that alone starts with "Total" is refused, unless ``values`` has that word or is None.
+    """
+    import pandas as pd  # Slow to import, and no other format needs it.
+
+    positions, numeric, gappy = range(len(layout.names)), {at for at in wanted if wanted[at]}, set[int]()
+    header = layout.separator.join(map(str, positions))  # Sets the width, whatever separators end the rows.
+    commas = layout.separator == ";"  # Beside decimal commas, 1.234 may be a whole number.
+    for batch in batches(_rows(layout, values), min(most, limits.block_rows(len(positions)))):
+        while True:
+            frame = pd.read_csv(
+                io.BytesIO("\n".join([header, *batch.values()]).encode()),
+                sep=layout.separator,
+                skipinitialspace=True,
+                index_col=False,
+                usecols=list(wanted),
+                dtype=None if numeric else object,
+                converters=dict.fromkeys(wanted.keys() - numeric, str) if numeric else None,
+                na_values=dict.fromkeys(gappy, USUAL_GAPS),
+                keep_default_na=False,
+                low_memory=False,
+            )
+            frame.index, frame.columns = list(batch), sorted(wanted)
+            kinds = {at: dtype.kind for at, dtype in frame.dtypes.items()}
+            words = (str(cell) for at in numeric if kinds[at] == "O" for cell in frame[at].tolist())
+            commas = commas or any("," in word for word in words)
+            if not (odd := {at for at in numeric if kinds[at] not in ("iu" if commas else "iuf")}):
+                break
+            # Looking for missing values slows pandas down, so it is the second try, and text the third.
+            numeric, gappy = numeric - (odd & gappy), gappy ^ odd
+        yield frame
 
 
-def records(path: Path, separator: str, skip: int = 0) -> Iterator[tuple[int, Row]]:
-    """Each row that is not blank, with the line it starts on."""
-    source, start = lines(path), skip + 1
-    for _ in zip(range(skip), source, strict=False):
-        pass
-    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+def _rows(layout: Layout, values: Collection[str] | None) -> Iterator[tuple[int, str]]:
+    """The line and text of each row that is not blank. pandas would silently mend what is refused here."""
+    path, separator, skip, names, least = layout
+    source = islice(enumerate(lines(path), 1), skip, None)
+    simply_quoted = re.compile(f'"([^"{separator}]*)"(?=[{separator}]|$)')
+    last = first_total = 0
+    for start, line in source:
+        # Counting separators is enough for most rows. Splitting one into cells costs as much as parsing it.
+        text = line.rstrip("\r\n")
+        bare = simply_quoted.sub(r"\1", text, count=10) if '"' in text else text
+        first, length = bare.partition(separator)[0], bare.count(separator) + 1
+        fits = least <= length <= len(names) + len(text) - len(text.rstrip(separator))
+        if not fits or not first.strip() or '"' in bare or separator == " " or len(text) > MAX_CELL:
+            text, row = _record(layout, start, chain([line], (more for _, more in source)))
+            if not (extent := _extent(row)):
+                continue
+            if len(row) < least or extent > len(names):
+                raise UserError(
+                    f"{path}, line {start} has {counted(len(row), 'cell')}, but the table has "
+                    f"{counted(least, 'column')}. It starts with {shown(row[0])}. Complete or remove "
+                    f"the row, and put quotes around any cell that holds {separator!r}."
+                )
+            first = row[0]
+        if not first_total and values is not None and TOTAL.fullmatch(first) and first.strip() not in values:
+            first_total = start
+        last = start
+        yield start, text
+    if not last:
+        raise UserError(f"{path} has a header but no rows of data.")
+    if first_total == last:
+        raise UserError(f"{path}, line {last} looks like a row of totals, not data. Remove it.")
+
+
+def _record(layout: Layout, start: int, source: Iterator[str]) -> tuple[str, Row]:
+    """The text and the cells of the next row, which quotes may spread over several lines."""
+    source, taken = tee(source)
+    reader = csv.reader(source, delimiter=layout.separator, skipinitialspace=True, strict=True)
     try:
-        for row in reader:
-            if any(map(str.strip, row)):
-                yield start, row
-            start = skip + reader.line_num + 1
+        row = next(reader)
     except csv.Error as error:
         raise UserError(
-            f"{path}, line {start}: a quote is not closed or is followed by text, or a cell is too long "
-            f"({error}). Write a quote inside a quoted cell twice."
+            f"{layout.path}, line {start}: a quote is not closed or is followed by text, or a cell is too "
+            f"long ({error}). Write a quote inside a quoted cell twice."
         ) from None
-
-
-def chunks(layout: Layout, most: int, values: Collection[str] = ()) -> Iterator[tuple[list[int], list[Row]]]:
-    """The data, up to ``most`` rows at a time: their lines, and their cells, one for each name.
-
-    A last row that alone starts with "Total" is refused, unless that is one of the expected ``values``.
-    """
-    width, size, start, first_total = len(layout.names), 0, 0, 0
-    starts: list[int] = []
-    rows: list[Row] = []
-    for start, row in records(layout.path, layout.separator, layout.skip):
-        if len(row) != width:
-            if len(row) < layout.least or _extent(row) > width:
-                raise UserError(
-                    f"{layout.path}, line {start} has {counted(len(row), 'cell')}, but the table has "
-                    f"{counted(layout.least, 'column')}. It starts with {shown(row[0])}. Complete or remove "
-                    f"the row, and put quotes around any cell that holds {layout.separator!r}."
-                )
-            row = row[:width] + [""] * (width - len(row))
-        if not first_total and TOTAL.fullmatch(row[0]) and row[0].strip() not in values:
-            first_total = start
-        starts.append(start)
-        rows.append(row)
-        size += len("".join(row)) + width
-        if len(rows) >= most or size >= limits.BLOCK_CHARACTERS:
-            yield starts, rows
-            starts, rows, size = [], [], 0
-    if 0 < first_total == start:
-        raise UserError(f"{layout.path}, line {start} looks like a row of totals, not data. Remove it.")
-    if rows:
-        yield starts, rows
+    return "".join(islice(taken, reader.line_num)).rstrip("\r\n"), row
 
 
 def find_layout(path: Path, note: Note, names: Collection[str], values: Collection[str] = ()) -> Layout:
@@ -120,7 +159,7 @@ def sample(path: Path, separators: str) -> tuple[str, list[int], list[Row]]:
         filled = bool(line.strip(SEPARATORS + " \r\n"))
         head.append(line if filled else "\n")
         size, count = size + len(line), count + filled
-        if count >= SAMPLE_LINES or (count >= 12 and size > limits.BLOCK_CHARACTERS):
+        if count >= SAMPLE_LINES or (count >= 12 and size > SAMPLE_CHARACTERS):
             break
     tables = {separator: _split(head, separator) for separator in separators}
     scores = {separator: _score(rows, separator) for separator, (_, rows) in tables.items()}
@@ -128,21 +167,19 @@ def sample(path: Path, separators: str) -> tuple[str, list[int], list[Row]]:
     if not scores[best]:
         best = " " if scores.get(" ") else ","
     if not tables[best][1]:
-        cause = f"starts with a cell of more than {csv.field_size_limit():,} characters"
-        raise UserError(f"{path} {cause if size > csv.field_size_limit() else 'is empty'}.")
+        cause = f"starts with a cell of more than {MAX_CELL:,} characters" if size > MAX_CELL else "is empty"
+        raise UserError(f"{path} {cause}.")
     return best, *tables[best]
 
 
 def _split(head: list[str], separator: str) -> tuple[list[int], list[Row]]:
     reader = csv.reader(head, delimiter=separator, skipinitialspace=True)
     ends, rows = [], []
-    try:
+    with suppress(csv.Error):  # Either this is not the separator, or reading the rows reports the line.
         for row in reader:
             if _extent(row):
                 ends.append(reader.line_num)
                 rows.append(row)
-    except csv.Error:
-        pass  # Either this is not the separator, or reading the rows reports the line.
     return ends, rows
 
 

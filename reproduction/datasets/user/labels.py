@@ -10,9 +10,9 @@ import numpy as np
 from reproduction.datasets.user import limits
 from reproduction.datasets.user.arrays import NUMERIC, Array, open_arrays
 from reproduction.datasets.user.cells import is_missing, is_number
-from reproduction.datasets.user.delimited import SEPARATORS, records, sample
+from reproduction.datasets.user.delimited import SEPARATORS, Layout, frames, sample
 from reproduction.datasets.user.opening import format_of
-from reproduction.datasets.user.schema import fold
+from reproduction.datasets.user.schema import Request, fold
 from reproduction.datasets.user.wording import Note, counted, listed, shown
 from reproduction.errors import UserError
 
@@ -55,15 +55,14 @@ def read_labels(path: Path, rows: int, note: Note) -> np.ndarray:
     """A file with one label for each of ``rows`` rows."""
     kind = format_of(path)
     if kind in ("npy", "idx"):
-        with open_arrays(path, kind) as arrays:
+        with open_arrays(path) as arrays:
             return vector(arrays[""], rows)
     if kind != "csv":
         raise UserError(f"{path} is in {kind.upper()} format. Give labels as IDX, NPY or one column of text.")
     cells = []
-    for line, row in records(path, sample(path, SEPARATORS)[0]):
-        if any(map(str.strip, row[1:])):
-            raise UserError(f"{path}, line {line} has more than one cell, but a labels file has one a row.")
-        cells.append(row[0].strip())
+    layout = Layout(path, sample(path, SEPARATORS)[0], skip=0, names=("",), least=1)
+    for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, values=None):
+        cells += [cell.strip() for cell in frame[0].tolist()]
         limits.check_training(path, rows=len(cells))
     first, rest = cells[0], set(cells[1:])
     word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
@@ -82,9 +81,14 @@ def _meaning(label: str) -> str:
 
 
 def labelled(
-    path: Path, rows: int, y: np.ndarray | None, groups: np.ndarray | None, note: Note
+    path: Path, rows: int, given: dict[str, np.ndarray], request: Request
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """The numbers of the rows that have a label (all, without labels), with their labels and groups."""
+    """The numbers of the rows that have a label (all, without labels), with their labels and groups.
+
+    ``given`` holds the file's own "target" and "groups", if any.
+    """
+    note, groups = request.note, given.get("groups")
+    y = read_labels(request.labels, rows, note) if request.labels else given.get("target")
     kept = np.arange(rows)
     if y is not None:
         distinct = np.unique(y).tolist()

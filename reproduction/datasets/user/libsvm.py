@@ -9,14 +9,13 @@ from typing import Any
 import numpy as np
 
 from reproduction.datasets.user import limits, matching, roles
-from reproduction.datasets.user.labels import labelled, read_labels, texts
-from reproduction.datasets.user.matrices import prune, require_numbers
-from reproduction.datasets.user.opening import check_text_size, lines
+from reproduction.datasets.user.labels import labelled, texts
+from reproduction.datasets.user.opening import batches, check_text_size, lines
 from reproduction.datasets.user.schema import Block, Request, Schema, Training
 from reproduction.datasets.user.wording import Note, shown
 from reproduction.errors import UserError
 
-INDEX_ZERO = re.compile(r"\s0+:")
+ZERO_BASED = re.compile(r"\s0+:|indices are zero-based")
 
 
 def read_training(path: Path, request: Request) -> Training:
@@ -41,22 +40,20 @@ def read_training(path: Path, request: Request) -> Training:
     base = 0 if (X.indices == 0).any() else 1
     if not base:
         note("The indices start at 0, so later LIBSVM files are read the same way.")
-    y = read_labels(request.labels, len(words), note) if request.labels else _labels(path, words, note)
-    kept, y, _ = labelled(path, len(words), y, None, note)
+    y = None if request.labels else _labels(path, words, note)
+    kept, y, _ = labelled(path, len(words), {} if y is None else {"target": y}, request)
     chosen = matching.requested(path, [""] * (end - base), request)
-    X = X[kept][:, [at + base for at in range(end - base) if at not in chosen]]
-    idle = roles.idle(X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()) if X.shape[1] else {}
-    X, columns = prune(X, idle, chosen, note)
+    X, columns = roles.prune(
+        X[kept][:, [at + base for at in range(end - base) if at not in chosen]], chosen, note
+    )
     return Training(X, y, None, Schema(columns, index_base=base), [])
 
 
 def _labels(path: Path, words: list[str], note: Note) -> np.ndarray | None:
     """Each label as it is first written, so that 1 and +1 are one class, and without a closing .0."""
-    spellings: dict[float, str] = {}
-    names = {}
-    for word in dict.fromkeys(words):
-        names[word] = spellings.setdefault(float(word), re.sub(r"(?<=\d)\.0*$", "", word))
+    spellings = {float(word): re.sub(r"(?<=\d)\.0*$", "", word) for word in reversed(dict.fromkeys(words))}
     if len(spellings) > 1:
+        names = {word: spellings.get(float(word), word) for word in set(words)}
         return texts(path, [names[word] for word in words])
     note(f"Every line has the label {shown(words[0])}, so no labels are used.")
     return None
@@ -64,16 +61,8 @@ def _labels(path: Path, words: list[str], note: Note) -> np.ndarray | None:
 
 def _chunks(path: Path, most: int) -> Iterator[dict[int, str]]:
     """The lines that hold data, without comments, by their numbers."""
-    chunk, size = {}, 0
-    for number, line in enumerate(lines(path), 1):
-        if data := line.partition("#")[0].strip():
-            chunk[number] = data
-            size += len(data)
-        if len(chunk) >= most or size >= limits.BLOCK_CHARACTERS:
-            yield chunk
-            chunk, size = {}, 0
-    if chunk:
-        yield chunk
+    bare = (line.partition("#")[0].strip() for line in lines(path))
+    return batches(((number, data) for number, data in enumerate(bare, 1) if data), most)
 
 
 def _parse(path: Path, chunk: dict[int, str]) -> Any:
@@ -101,18 +90,10 @@ def _parse(path: Path, chunk: dict[int, str]) -> Any:
     return X
 
 
-def _base(path: Path, schema: Schema, note: Note) -> int:
-    """The first index: as in training, or else 0 only if the file shows it."""
-    if schema.index_base is not None:
-        return schema.index_base
-    zero = any(INDEX_ZERO.search(line) or "indices are zero-based" in line for line in lines(path))
-    note(f"Took index {int(not zero)} in {path} as the first column of the training file's features.")
-    return int(not zero)
-
-
 def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
-    require_numbers(path, schema)
-    base = _base(path, schema, note)
+    if (base := schema.index_base) is None:
+        base = 0 if any(map(ZERO_BASED.search, lines(path))) else 1
+        note(f"Took index {base} in {path} as the first column of the training file's features.")
     features = range(len(schema.columns)) if schema.index_base is not None else matching.without(schema)
     indices = [index for index, at in enumerate(features, base) if schema.columns[at].width]
     end, noted = base + len(features), False

@@ -14,10 +14,10 @@ MAX_ROWS = 10_000_000
 MAX_VALUES = 250_000_000
 MAX_TEXT_BYTES = 2_000_000_000
 
-BLOCK_VALUES = 2_000_000
+BLOCK_VALUES = 4_000_000
 BLOCK_ROWS = 16_384
-#: Text is cut finer, since a cell costs some 60 bytes until it is a number.
-BLOCK_CHARACTERS = 2_000_000
+#: pandas spends a fixed time on each column of a block, so a wide table needs large blocks.
+BLOCK_CHARACTERS = 16_000_000
 
 
 def block_rows(width: int) -> int:

@@ -2,27 +2,26 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from reproduction.datasets.user import limits, matching, roles
 from reproduction.datasets.user.arrays import Array, contents, matrix, named, open_arrays
 from reproduction.datasets.user.cells import as_float32
-from reproduction.datasets.user.labels import is_vector, labelled, read_labels, spelled, vector
-from reproduction.datasets.user.schema import Block, Column, Request, Schema, Training, note_left_out, title
+from reproduction.datasets.user.labels import is_vector, labelled, spelled, vector
+from reproduction.datasets.user.schema import Block, Request, Schema, Training
 from reproduction.datasets.user.wording import Note, listed, shown
 from reproduction.errors import UserError
 
 
-def read_training(path: Path, kind: str, request: Request) -> Training:
-    with open_arrays(path, kind) as arrays:
+def read_training(path: Path, request: Request) -> Training:
+    with open_arrays(path) as arrays:
         array = matrix(path, arrays)
         rows = array.shape[0]
         limits.check_training(path, rows=rows, values=rows * array.width)
         given, target = {}, None
         for role, wish in (("target", request.target), ("groups", request.groups)):
-            if wish is None or kind != "npz":
+            if wish is None or "" in arrays:
                 continue
             if (key := named(arrays, wish)) is not None:
                 given[role] = vector(arrays[key], rows)
@@ -40,27 +39,12 @@ def read_training(path: Path, kind: str, request: Request) -> Training:
             for at, piece in pieces.items():
                 piece.append(block[:, at].copy())
         given |= {chosen[at]: spelled(path, np.concatenate(piece)) for at, piece in pieces.items()}
-    y = read_labels(request.labels, rows, request.note) if request.labels else given.get("target")
     others = [shown(key) for key, other in arrays.items() if other.shape == (rows,) and key != "names"]
-    if y is None and others:
+    if others and not request.labels and "target" not in given:
         request.note(f"No labels are used. To use one of the arrays {listed(others)}, give it as --target.")
-    kept, y, groups = labelled(path, rows, y, given.get("groups"), request.note)
-    X = X if len(kept) == rows else X[kept]
-    X, columns = prune(X, roles.idle(np.fmin.reduce(X), np.fmax.reduce(X)), chosen, request.note)
+    kept, y, groups = labelled(path, rows, given, request)
+    X, columns = roles.prune(X if len(kept) == rows else X[kept], chosen, request.note)
     return Training(X, y, groups, Schema(columns, target), [])
-
-
-def prune(X: Any, idle: dict[int, str], chosen: dict[int, str], note: Note) -> tuple[Any, tuple[Column, ...]]:
-    """``X`` without its idle columns, and the file's columns: those of ``X`` and the ``chosen`` ones."""
-    count = X.shape[1] + len(chosen)
-    features = [at for at in range(count) if at not in chosen]
-    reasons = {features[at]: reason for at, reason in idle.items()}
-    columns = tuple(Column("", chosen.get(at, "idle" if at in reasons else "number")) for at in range(count))
-    note_left_out(columns, reasons | {at: "as asked" for at in chosen if chosen[at] == "skipped"}, note)
-    if idle:
-        active = np.setdiff1d(np.arange(X.shape[1]), list(idle))
-        X = X.take(active, axis=1) if isinstance(X, np.ndarray) else X[:, active]
-    return X, columns
 
 
 def _values(array: Array, block: np.ndarray, positions: list[int], done: int) -> np.ndarray:
@@ -71,14 +55,8 @@ def _values(array: Array, block: np.ndarray, positions: list[int], done: int) ->
     return as_float32(block.take(np.array(positions, int), axis=1), place)
 
 
-def require_numbers(path: Path, schema: Schema) -> None:
-    if text := [title(column.name, at) for at, column in enumerate(schema.columns) if column.categories]:
-        raise UserError(f"{path} holds only numbers, but the model needs text in {listed(text)}. Use CSV.")
-
-
-def stream(path: Path, kind: str, schema: Schema, note: Note) -> Iterator[Block]:
-    require_numbers(path, schema)
-    with open_arrays(path, kind) as arrays:
+def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
+    with open_arrays(path) as arrays:
         array = matrix(path, arrays)
         found = matching.by_position(path, schema, [array.width], note)
         positions, most, done = [found[at] for at in schema.used], limits.block_rows(array.width), 0

@@ -1,11 +1,11 @@
-"""Opening a file, gzipped or not, and telling its format from its first bytes."""
+"""Opening a file, gzipped or not: its format, its bytes and its lines."""
 
 import gzip
 import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
@@ -14,20 +14,18 @@ from reproduction.datasets.user import limits
 from reproduction.errors import UserError
 
 IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
+#: What a file that is not text probably is, by its suffix.
 FOREIGN = {
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"\x89HDF": "an HDF5 file",
-    b"MATLAB 5": "a MATLAB file",
-    b"%PDF-": "a PDF file",
-    b"\x89PNG": "an image",
-    b"\xff\xd8\xff": "an image",
-    **{bytes([0x80, protocol]): "a pickle, which could run code" for protocol in range(2, 6)},
+    **dict.fromkeys((".xls", ".xlsx", ".xlsm", ".xlsb", ".ods"), "an Excel workbook or the like"),
+    **dict.fromkeys((".pkl", ".pickle", ".joblib"), "a pickle, which could run code"),
+    **dict.fromkeys((".png", ".jpg", ".jpeg"), "an image"),
+    **dict.fromkeys((".h5", ".hdf5"), "an HDF5 file"),
+    ".parquet": "a Parquet file",
+    ".mat": "a MATLAB file",
 }
 LIBSVM_LINE = re.compile(
     rb"^(?:\xef\xbb\xbf)?[ \t]*[-+.,\deE]+(?:[ \t]+(?:qid|\d+):[^\s:,;]+)+\s*(?:#|$)", re.M
 )
-NOT_UTF8 = "is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8')."
 
 
 @contextmanager
@@ -39,10 +37,14 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
             raise UserError(f"{path} is {what}, not a file." if path.exists() else f"{path} does not exist.")
         with path.open("rb") as raw:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if raw.peek(2)[:2] == b"\x1f\x8b" else raw
-    except UnicodeDecodeError:
-        raise UserError(f"{path} {NOT_UTF8}") from None
+    except UnicodeError:
+        if foreign := FOREIGN.get(path.suffix.lower()):
+            raise UserError(f"{path} is {foreign}. Save the data as CSV, NPY or NPZ.") from None
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8 (in Excel, as 'CSV UTF-8').") from None
     except (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile) as error:
         raise UserError(f"{path} is truncated or damaged: {error}.") from None
+    except RuntimeError as error:  # How zipfile refuses a password or an unknown compression.
+        raise UserError(f"{path} is encrypted or packed in an unknown way: {error}.") from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror or error}.") from None
 
@@ -52,14 +54,28 @@ def lines(path: Path) -> Iterator[str]:
     with opened(path) as stream, io.TextIOWrapper(stream, encoding="utf-8-sig", newline="") as text:
         while line := text.readline(limits.MAX_LINE + 1):
             if "\0" in line:
-                raise UserError(f"{path} {NOT_UTF8}")
+                raise UnicodeError
             if len(line) > limits.MAX_LINE:
                 raise UserError(f"{path} has a line of more than {limits.MAX_LINE:,} characters, the limit.")
             yield line
 
 
+def batches(rows: Iterable[tuple[int, str]], most: int) -> Iterator[dict[int, str]]:
+    """Rows of text by their line numbers, as many at a time as fit a block."""
+    batch, size = {}, 0
+    for number, text in rows:
+        batch[number] = text
+        size += len(text)
+        if len(batch) >= most or size >= limits.BLOCK_CHARACTERS:
+            yield batch
+            batch, size = {}, 0
+    if batch:
+        yield batch
+
+
 def format_of(path: Path) -> str:
     """One of npy, npz, idx, libsvm and csv."""
+    suffix = path.suffix.lower()
     with opened(path) as stream:
         head = stream.read(1 << 16)
     if not head:
@@ -68,15 +84,11 @@ def format_of(path: Path) -> str:
         return "npy"
     if len(head) > 3 and head[:2] == b"\0\0" and head[2] in IDX_TYPES and head[3]:
         return "idx"
-    foreign = next((what for magic, what in FOREIGN.items() if head.startswith(magic)), None)
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        if path.suffix.lower() not in (".xlsx", ".xlsm", ".xlsb", ".ods") and b"[Content_Types]" not in head:
-            return "npz"
-        foreign = "an Excel workbook or the like"
-    if foreign or path.suffix.lower() in (".json", ".jsonl", ".xml", ".html", ".arff"):
-        what = foreign or f"in {path.suffix[1:].upper()} format"
-        raise UserError(f"{path} is {what}. Save the data as CSV, NPY or NPZ.")
-    if path.suffix.lower() in (".npy", ".npz"):
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")) and "Excel" not in FOREIGN.get(suffix, ""):
+        return "npz"
+    if suffix in (".json", ".jsonl", ".xml", ".html", ".arff", ".pdf"):
+        raise UserError(f"{path} is in {suffix[1:].upper()} format. Save the data as CSV, NPY or NPZ.")
+    if suffix in (".npy", ".npz"):
         raise UserError(f"{path} is truncated, or is not a NumPy file.")
     # The head may end inside a pair. A time of day after a tab looks like a pair too.
     whole = head if len(head) < 1 << 16 else head.rpartition(b" ")[0]

@@ -8,9 +8,11 @@ import numpy as np
 
 from reproduction.datasets.user import libsvm, matrices, tables
 from reproduction.datasets.user.opening import format_of
-from reproduction.datasets.user.schema import Block, Request, Schema, Training
+from reproduction.datasets.user.schema import Block, Request, Schema, Training, title
 from reproduction.datasets.user.wording import Note, counted, listed
 from reproduction.errors import UserError
+
+READERS = {"csv": tables, "libsvm": libsvm}
 
 
 def read_training(
@@ -31,12 +33,7 @@ def read_training(
         raise UserError(f"Give the labels for {path} with --target or with --labels, not both.")
     notes: list[str] = []
     request = Request(target, Path(labels) if labels else None, groups, ignore, notes.append)
-    if kind == "csv":
-        training = tables.read_training(path, request)
-    elif kind == "libsvm":
-        training = libsvm.read_training(path, request)
-    else:
-        training = matrices.read_training(path, kind, request)
+    training = READERS.get(kind, matrices).read_training(path, request)
     X, schema = training.X, training.schema
     if not schema.width:
         rows = counted(X.shape[0], "row")
@@ -53,8 +50,7 @@ def read_training(
 def stream(path: Path | str, schema: Schema, note: Note) -> Iterator[Block]:
     """Every row of a file of any length, in order and coded as in training. ``note`` hears each decision."""
     path, kind = Path(path), format_of(Path(path))
-    if kind == "csv":
-        return tables.stream(path, schema, note)
-    if kind == "libsvm":
-        return libsvm.stream(path, schema, note)
-    return matrices.stream(path, kind, schema, note)
+    text = [title(column.name, at) for at, column in enumerate(schema.columns) if column.categories]
+    if text and kind != "csv":
+        raise UserError(f"{path} holds only numbers, but the model needs text in {listed(text)}. Use CSV.")
+    return READERS.get(kind, matrices).stream(path, schema, note)

@@ -1,13 +1,15 @@
 """What a column of a training table is: numbers, categories, IDs, or something to leave out."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from reproduction.datasets.user.cells import is_missing, is_number
-from reproduction.datasets.user.schema import Column, fold
+from reproduction.datasets.user.schema import Column, fold, title
+from reproduction.datasets.user.wording import Note, counted, listed
 
 MAX_CATEGORIES = 100
 #: So few distinct values are categories in a table of any length.
@@ -66,11 +68,42 @@ def _categories(counts: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(spellings.values(), key=lambda cell: (fold(cell), cell)))
 
 
-def is_count(values: np.ndarray, rows: np.ndarray) -> bool:
-    """Whether the values go up by one a row."""
-    return len(values) >= MIN_COUNT and bool((np.diff(values) == np.diff(rows)).all())
+def classify_numbers(name: str, mark: str, values: np.ndarray, rows: np.ndarray) -> tuple[Column, str]:
+    """As ``classify``, once the values are known. Those that go up by one a row are IDs."""
+    if len(values) >= MIN_COUNT and (np.diff(values) == np.diff(rows)).all():
+        return Column(name, "id"), IDS
+    if reasons := idle(values.astype(np.float32)[:, None]):
+        return Column(name, "idle"), reasons[0]
+    return Column(name, "number", decimal=mark), ""
 
 
-def idle(low: np.ndarray, high: np.ndarray) -> dict[int, str]:
-    """From each column's extremes, those that tell nothing, with the reason."""
+def idle(X: Any) -> dict[int, str]:
+    """The columns of a dense or sparse matrix that tell nothing, with the reason."""
+    if isinstance(X, np.ndarray):
+        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
+    else:
+        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
     return {int(at): "empty" if np.isnan(low[at]) else "constant" for at in np.flatnonzero(~(low < high))}
+
+
+def prune(X: Any, chosen: dict[int, str], note: Note) -> tuple[Any, tuple[Column, ...]]:
+    """``X`` without its idle columns, and the file's columns: those of ``X`` and the ``chosen`` ones."""
+    count = X.shape[1] + len(chosen)
+    features = [at for at in range(count) if at not in chosen]
+    reasons = {features[at]: reason for at, reason in idle(X).items()} if features else {}
+    columns = tuple(Column("", chosen.get(at, "idle" if at in reasons else "number")) for at in range(count))
+    note_left_out(columns, reasons, note)
+    if reasons:
+        active = np.flatnonzero([at not in reasons for at in features])
+        X = X.take(active, axis=1) if isinstance(X, np.ndarray) else X[:, active]
+    return X, columns
+
+
+def note_left_out(columns: Sequence[Column], reasons: dict[int, str], note: Note) -> None:
+    """One note for each reason. A column that is skipped without one was ignored by the user."""
+    titles = defaultdict(list)
+    for at, column in enumerate(columns):
+        if column.role in ("idle", "id", "skipped"):
+            titles[reasons.get(at, "as asked")].append(title(column.name, at))
+    for reason, names in titles.items():
+        note(f"Left out {counted(len(names), 'column')} ({reason}): {listed(names)}.")

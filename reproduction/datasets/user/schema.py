@@ -1,7 +1,6 @@
 """What the readers return, and what a model must remember to read later files the same way."""
 
 import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reproduction.datasets.user.wording import Note, counted, listed, shown
+from reproduction.datasets.user.wording import Note, shown
 
 #: "idle" is constant or empty: a feature of the data that the model does not use. "skipped" is no feature.
 ROLES = ("number", "category", "idle", "id", "skipped", "groups", "target")
@@ -102,15 +101,6 @@ def _column(data: object) -> Column:
         ):
             return Column(name, role, tuple(categories), str(mark))
     raise ValueError(f"the description of a column is malformed: {shown(str(data))}")
-
-
-def note_left_out(columns: Sequence[Column], reasons: dict[int, str], note: Note) -> None:
-    """One note for each reason."""
-    titles = defaultdict(list)
-    for position, reason in sorted(reasons.items()):
-        titles[reason].append(title(columns[position].name, position))
-    for reason, names in titles.items():
-        note(f"Left out {counted(len(names), 'column')} ({reason}): {listed(names)}.")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from reproduction.datasets.user import Schema, limits, read_training
+from reproduction.datasets.user import Schema, cells, limits, read_training
 from reproduction.errors import UserError
 
 CLEAN = "id,size,colour,weight,kind\na,1.5,red,10,007\nb,2.25,blue,,7\nc,-3,red,30,007\n"
@@ -125,19 +125,40 @@ def test_a_scale_with_a_word_is_a_category(write):
         ('a,b\n1,2\n3,"x\n5,6\n', "line 3: a quote is not closed"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
         ("a,b\n", "no rows"),
+        ('a,b\n"x",1\n"y",2\n"Total",3\n', "line 4 looks like a row of totals"),
         ("a,b\n1,2\n1,2\n", "no column to learn from"),
         ("", "is empty"),
         ("\n,,\n", "is empty"),
         ("a,é\n1,2\n".encode("cp1252"), "Save it as UTF-8"),
         ("a,b\n1,2\n".encode("utf-16-le"), "Save it as UTF-8"),
-        (b"PK\x03\x04[Content_Types].xml", "Excel workbook"),
-        (b"\x80\x04N.", "pickle"),
+        (b"\x80\x04N.", "not UTF-8 text"),
+        ('a,b\n1,2\n3,"4"5\n', "line 3: a quote is not closed or is followed by text"),
+        ('a,b,c\n"x\ny",2,3\n"4,5",6\n7,8,9\n', "line 4 has 2 cells"),
+        pytest.param("a,b\n1,2\n3," + "x" * 131_073, "line 3.*a cell is too long", id="long cell"),
         (gzip.compress(CLEAN.encode())[:-12], "truncated"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(content, message, write):
     with pytest.raises(UserError, match=f"data.csv.*{message}"):
         read_training(write(content))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.xlsx", b"PK\x03\x04\x14\x00[Content_Types].xml", "Excel workbook"),
+        ("a.PKL", b"\x80\x04N.", "pickle"),
+        ("a.parquet", b"PAR1\x15\x00", "Parquet"),
+        ("a.json", "[[1, 2], [3, 4]]", "JSON"),
+    ],
+)
+def test_another_format_is_named_by_its_suffix(name, content, message, write):
+    with pytest.raises(UserError, match=f"{name}.*{message}"):
+        read_training(write(content, name))
+
+
+def test_text_is_read_under_a_spreadsheet_suffix(write):
+    assert_array_equal(read_training(write(SAVED["tabs"], "export.xls"), target="kind").X, X)
 
 
 def test_bad_paths_and_options(write, tmp_path):
@@ -148,6 +169,7 @@ def test_bad_paths_and_options(write, tmp_path):
         (path, {"target": "type"}, "no column 'type'.*'id', 'size', 'colour', 'weight', 'kind'"),
         (path, {"target": "kind", "groups": "kind"}, "only one of"),
         (path, {"target": "kind", "labels": path}, "not both"),
+        (write("1,\n2,\n", "open.csv"), {"target": "2"}, "Every label.*is empty"),
         (path, {"groups": "weight"}, "row 2 has no group"),
     ]:
         with pytest.raises(UserError, match=message):
@@ -179,6 +201,11 @@ def test_later_files_match_by_name(write, streamed, schema, monkeypatch):
     assert len(notes) == 1 and "'green' was not seen in training" in notes[0]
 
 
+def test_unused_columns_and_trailing_separators_in_a_later_file(write, streamed, schema):
+    later = write("size,extra,colour,weight\n1,x,red,5,,\n2,y,blue,6,,\n")
+    assert_array_equal(streamed(later, schema)[0], [[1, 0, 1, 5], [2, 1, 0, 6]])
+
+
 @pytest.mark.parametrize("text", ["z,1,red,5,7\n", "z,1,red,5\n", "1,red,5\n"])
 def test_later_files_without_a_header_match_by_position(text, write, streamed, schema):
     assert_array_equal(streamed(write(text), schema)[0], [[1, 0, 1, 5]])
@@ -190,9 +217,33 @@ def test_a_later_file_falls_back_on_the_decimal_mark_of_training(write, streamed
     assert_array_equal(streamed(write("a,b\n1.250,4\n"), schema)[0], [[1.25, 4]])
 
 
+def test_plain_numbers_are_not_read_as_text(write, streamed, schema, monkeypatch):
+    monkeypatch.setattr(cells, "numbers", None)
+    values, ids, _ = streamed(write('id,size,colour,weight\n007,1.5,red,NA\nNA,,"blue",3\n'), schema)
+    assert_array_equal(values, [[1.5, 0, 1, np.nan], [np.nan, 1, 0, 3]])
+    assert ids == {"id": ["007", "NA"]}
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ("1.5\t2\n1,234\t-\n", [[1.5, 2], [1234, np.nan]]),
+        ("0,5\t2\n3\t1.234\n", [[0.5, 2], [3, 1234]]),
+    ],
+)
+def test_a_decimal_mark_holds_in_later_blocks(rows, expected, write, streamed, monkeypatch):
+    schema = read_training(write("a,b\n1,2\n3,5\n")).schema
+    monkeypatch.setattr(limits, "BLOCK_ROWS", 1)
+    assert_array_equal(streamed(write("a\tb\n" + rows), schema)[0], expected)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("size,colour,weight\nTrue,red,2\nFalse,red,3\n", "'True' is not a number"),
+        ("size,colour,weight\n1,red,2\n\n1e39,red,3\n", r"row 2 \(line 4\).*beyond float32"),
+        ("size,colour,weight\n1,red,2\n2,red\n3,red,4\n", "line 3 has 2 cells"),
+        ("size;colour;weight\n1.234;red;2\n", "'1.234' could have"),
         ("size,other\n1,2\n", "lacks 2 columns that the model needs: 'colour', 'weight'"),
         ("size,colour,weight\n1,red,2\nbig,red,3\n", "row 2.*column 'size': 'big'"),
         ('size,colour,weight\n"1,234",red,2\n', "'1,234' could have"),

@@ -121,6 +121,14 @@ def test_the_package_imports_nothing_slow():
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
+def test_a_csv_file_needs_only_pandas(write):
+    code = (
+        "import sys; from reproduction.datasets.user import read_training; read_training(sys.argv[1]); "
+        "assert not {'sklearn', 'pytensor', 'scipy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, write(FORMS["a.csv"])], check=True)
+
+
 def test_real_mnist(real_data):
     folder = real_data / "mnist"
     training = read_training(
