@@ -1,15 +1,17 @@
 """``bench``: measure some parts, and keep the others that ``bench.json`` holds."""
 
+import re
 from dataclasses import replace
 
-from reproduction.cli.console import Request, say
+from reproduction.cli.console import Request, folder, say
 from reproduction.cli.invocation import Invocation, make_parser
 from reproduction.errors import UserError
 from reproduction.experiments.speed.agreement import Agreement
 from reproduction.experiments.speed.protocol import SIZES, Setup
 from reproduction.experiments.speed.registry import PARTS
 from reproduction.experiments.speed.results import read_parts, write_part
-from reproduction.models.backends import has_gpu, installed_backends, resolve_backend
+from reproduction.files import write_text
+from reproduction.models.backends import backend_and_device, has_gpu, installed_backends
 from reproduction.report.tables import markdown_table
 from reproduction.running.provenance import library_versions, versions
 
@@ -19,6 +21,8 @@ def bench(request: Request) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--parts", nargs="+", choices=PARTS, metavar="PART", help=f"some of {', '.join(PARTS)}")
     add("--gpu", action="store_true", help="check the GPU against the CPU, and time it")
+    about = "also put each table in this Markdown file, in place of the one below its heading"
+    parser.add_argument("--page", type=folder, metavar="FILE", help=about)
     this = Invocation(parser, request, "")
     flags, path = this.flags, this.folder / "bench.json"
     if flags.scheduler or flags.threads != 1:
@@ -34,7 +38,7 @@ def bench(request: Request) -> None:
     if "steps" in names and not library_versions("torch"):
         say('Not run: PyTorch. To compare with it: pip install ".[bench]"')
     read_parts(path)  # a foreign file is refused before any work
-    this.backend = resolve_backend(flags.backend)
+    this.backend, this.device = backend_and_device(flags.backend)
     setup = Setup(SIZES[flags.budget], flags.data_dir, this.cache, this.backend, flags.seed, this.jobs)
     checksums = {} if names == ["lbptop"] else {setup.sizes.dataset: setup.alone(1, Setup.checksum)}
     say(f"Benchmark on {setup.sizes.dataset}, {flags.budget} budget: {', '.join(names)}.")
@@ -48,7 +52,11 @@ def bench(request: Request) -> None:
         write_part(
             path, name, {"budget": flags.budget, "sizes": setup.sizes, "provenance": provenance}, measured
         )
-        print(f"\n## {PARTS[name].title}\n\n{markdown_table(measured.grid())}\n", flush=True)
+        heading, table = f"\n## {PARTS[name].title}\n", markdown_table(measured.grid())
+        print(f"{heading}\n{table}\n", flush=True)
+        if flags.page:
+            place = rf"({re.escape(heading)}(?:[^|#].*\n|\n)*?)(?:\|.*\n)+"
+            write_text(flags.page, re.sub(place, rf"\g<1>{table}\n", flags.page.read_text("utf-8")))
         if isinstance(measured, Agreement) and not measured.agrees:
             raise UserError(f"JAX on {measured.device} departs from the CPU. Do not trust its results.")
     say(f"Wrote {path}.")

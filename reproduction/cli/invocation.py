@@ -4,9 +4,10 @@ import argparse
 import shlex
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
@@ -16,7 +17,7 @@ from joblib import cpu_count
 from reproduction.cli.console import Request, folder, say, whole_number
 from reproduction.errors import UserError
 from reproduction.files import require_writable
-from reproduction.models.backends import BACKENDS, has_gpu, resolve_backend
+from reproduction.models.backends import BACKENDS, backend_and_device, has_gpu
 from reproduction.report.tables import TRACKS, Table
 from reproduction.running.finished import Finished, FinishedModels, Job
 from reproduction.running.pools import LocalPool, Pool
@@ -24,11 +25,14 @@ from reproduction.running.progress import Progress, duration
 from reproduction.running.provenance import Provenance, Time, commit, hardware, versions
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
+from reproduction.running.worker import jax_environment, set_defaults
 
 T = TypeVar("T")
+#: For the workers to start, and to prepare their graphs.
+START_SECONDS = 8
 BUDGETS = ("smoke", "quick", "standard", "large")
 #: Flags whose values are private to a machine, and what the provenance says in their place.
-PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS"}
+PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS", "page": "PAGE"}
 
 
 def make_parser(
@@ -72,7 +76,7 @@ class Invocation:
         self.parser, self.flags = parser, parser.parse_args(request.argv)
         self.started, self.commit = time.monotonic(), commit()
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
-        self.backend: str | None = None
+        self.backend = self.device = ""
         self.seeds, self.task_seconds = [self.flags.seed], 0.0
         for path in (self.folder, self.cache):
             require_writable(path)
@@ -86,15 +90,26 @@ class Invocation:
         return self.flags.jobs or max(1, cpu_count() // self.flags.threads)
 
     def _pool(self) -> Pool:
-        if self.flags.scheduler is None:
-            one_gpu = self.backend == "jax" and has_gpu() and not self.flags.jobs
-            return LocalPool(1 if one_gpu else self.jobs, self.flags.threads, self.cache / "data")
+        """The workers. The backend and the device are those of the machines that they run on."""
+        flags, question = self.flags, partial(backend_and_device, self.flags.backend)
+        if flags.scheduler is None:
+            set_defaults(jax_environment())
+            self.backend, self.device = question()
+            one_gpu = self.backend == "jax" and has_gpu() and not flags.jobs
+            return LocalPool(1 if one_gpu else self.jobs, flags.threads, self.cache / "data")
         if not find_spec("distributed"):
             raise UserError('--scheduler needs Dask: pip install ".[cluster]"')
         from reproduction.running.cluster import ClusterPool
 
-        say(f"Waiting for the workers of {self.flags.scheduler}.")
-        return ClusterPool(self.flags.scheduler, self.flags.threads)
+        say(f"Waiting for the workers of {flags.scheduler}.")
+        with ExitStack() as unless_accepted:
+            pool = unless_accepted.enter_context(closing(ClusterPool(flags.scheduler, flags.threads)))
+            backends, devices = (sorted(set(part)) for part in zip(*pool.ask(question), strict=True))
+            if len(backends) > 1:
+                raise UserError(f"The workers would use {' and '.join(backends)}. Name one with --backend.")
+            self.backend, self.device = backends[0], " and ".join(devices)
+            unless_accepted.pop_all()
+        return pool
 
     @contextmanager
     def runner(self, title: str, plan: str, estimate: float, longest: float = 0) -> Iterator[Runner]:
@@ -102,17 +117,20 @@ class Invocation:
 
         ``longest`` is the part of ``estimate`` that two workers cannot share.
         """
-        self.backend = resolve_backend(self.flags.backend)
         with closing(self._pool()) as pool:
             wait = max(estimate / pool.size, longest)
             chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
             say(f"{title}, {self.flags.budget} budget: {plan}.")
-            say(f"Backend: {self.backend}{chosen}. Workers: {pool.size}.")
-            say(f"It takes about {duration(wait)} on CPUs, and a minute more to compile on first use.")
+            say(f"Backend: {self.backend}{chosen}, on {self.device}. Workers: {pool.size}.")
+            say(f"It takes about {duration(wait + START_SECONDS)} on CPUs.")
             if wait > 900 and self.flags.budget != "quick":
                 say("For a result within 10 minutes, use --budget quick.")
             with closing(Progress(title, estimate, pool.size)) as progress:
-                yield (runner := Runner(self.backend, pool, Store(self.cache / "tasks"), progress.advance))
+                yield (
+                    runner := Runner(
+                        self.backend, pool, Store(self.cache / "tasks"), progress.advance, self.device
+                    )
+                )
                 self.task_seconds += runner.seconds
 
     def command(self) -> str:
@@ -126,7 +144,15 @@ class Invocation:
     def provenance(self, checksums: Mapping[str, str], task_seconds: float) -> Provenance:
         now, wall = datetime.now(UTC).isoformat(timespec="seconds"), time.monotonic() - self.started
         times, made = Time(now, round(wall, 1), round(task_seconds, 1)), (self.commit, versions(), hardware())
-        return Provenance(self.command(), *made, self.seeds, self.backend, dict(checksums), times)
+        return Provenance(
+            self.command(),
+            *made,
+            self.seeds,
+            self.backend or None,
+            dict(checksums),
+            times,
+            self.device or None,
+        )
 
     def finish(self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]]) -> None:
         """Train the models, and write each one's file the moment it is done."""

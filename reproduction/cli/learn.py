@@ -1,11 +1,12 @@
 """``learn``: its flags, and the two verbs that use a model. They load no backend."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from reproduction.cli.console import Request, folder, say, whole_number
-from reproduction.datasets.user import check_output, stream, write_rows
+from reproduction.datasets.user import Block, check_output, stream, write_rows
 from reproduction.datasets.user.wording import counted
 from reproduction.errors import UserError
 from reproduction.files import require_writable
@@ -56,13 +57,22 @@ def _check_replaced(path: Path, kind: str, mark: bytes) -> None:
                 raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
 
 
+def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Another thread reads the next block while the network works on this one."""
+    with ThreadPoolExecutor(1) as reader:
+        coming = reader.submit(next, blocks, None)
+        while block := coming.result():
+            coming = reader.submit(next, blocks, None)
+            yield block
+
+
 def _apply(flags: argparse.Namespace) -> None:
     check_output(flags.output)
     _check_outputs([flags.output], [flags.model, flags.file])
     model = model_file.load(flags.model)
     network = model.network
     assert network.scaling
-    blocks = noting(stream(flags.file, model.schema, say), model.schema, network.scaling, say)
+    blocks = _ahead(noting(stream(flags.file, model.schema, say), model.schema, network.scaling, say))
     if flags.verb == "transform":
         names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"
         results = ((block.ids, network.transform(block.X)) for block in blocks)

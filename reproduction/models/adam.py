@@ -25,18 +25,18 @@ WARM_UP = 0.05
 CENTRE_ROWS = 1000
 
 
-def formula(p: Tensor, m: Tensor, v: Tensor, g: Tensor, rate: Tensor) -> list[Tensor]:
+def _update(p: Tensor, m: Tensor, v: Tensor, g: Tensor, rate: Tensor) -> list[Tensor]:
     """From a parameter, its two moments, its gradient and the rate, the next values of the first three."""
     beta1, beta2, epsilon, tiny = map(np.float32, (*BETAS, EPSILON, TINY))
     m, v = beta1 * m + (1 - beta1) * g + tiny, beta2 * v + (1 - beta2) * g * g + tiny
     return [p - rate * m / (pt.sqrt(v) + epsilon), m, v]
 
 
-def adam(loss: Loss, update: Callable[..., list[Tensor]] = formula) -> Step:
+def adam(loss: Loss) -> Step:
     """The state ends with the parameters' first moments, and then their second."""
     rate, gradients = pt.fscalar("rate"), pt.grad(loss.value, loss.parameters)
     first, second = ([p.type() for p in loss.parameters] for _ in BETAS)
-    updates = (update(*parts, rate) for parts in zip(loss.parameters, first, second, gradients, strict=True))
+    updates = (_update(*parts, rate) for parts in zip(loss.parameters, first, second, gradients, strict=True))
     moved, means, squares = zip(*updates, strict=True)
     state = [*loss.parameters, *loss.constants, *first, *second]
     return Step(state, [*loss.feeds, rate], [*moved, *loss.constants, *means, *squares])

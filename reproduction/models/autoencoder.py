@@ -261,7 +261,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         batch = self.batch_size
         if rule is scoring:
             batch = ceil(len(rows) / ceil(len(rows) / SCORING_BATCH))
-        program = compile_step(backend, rule, batch, pretraining_loss, form, rule is adam.adam)
+        program = compile_step(backend, rule, pretraining_loss, form, rule is adam.adam)
         return Loop(program, state, {"x": rows}, scalars, batch, draws)
 
     def __sklearn_is_fitted__(self) -> bool:

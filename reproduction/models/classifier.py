@@ -170,7 +170,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         hidden, rows = list(zip(state[:-2:2], state[1:-2:2], strict=True)), tables["x"]
         if self.optimizer == "sgd":
             rule = descent_with_momentum if self.momentum > 0 else descent
-            program = compile_step(backend, rule, self.batch_size, finetuning_loss, len(hidden))
+            program = compile_step(backend, rule, finetuning_loss, len(hidden))
             velocities = [np.zeros_like(part) for part in state if self.momentum > 0]
             scalars: Scalars = {"rate": self.learning_rate, "momentum": self.momentum}
             return Loop(program, state + velocities, tables, scalars, self.batch_size), []
@@ -180,9 +180,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         scalars = {"rate": rate, "input_noise": self.input_noise, "dropout": self.dropout, "push": self.push}
         generators: list[Any] = [rng.standard_normal, *[rng.random] * len(hidden)]
         draws = {f"draws{depth}": (generators[depth], len(centre)) for depth, centre in enumerate(centres)}
-        program = compile_step(
-            backend, adam.adam, self.batch_size, adam.noisy_finetuning_loss, len(hidden), self.push > 0
-        )
+        program = compile_step(backend, adam.adam, adam.noisy_finetuning_loss, len(hidden), self.push > 0)
         state = adam.starting_state(centred, centres)
         return Loop(program, state, tables, scalars, self.batch_size, draws), centres
 

@@ -11,6 +11,8 @@ from reproduction.models.scaling import Scaling
 
 #: A code this close to 0 or 1 passes next to no gradient.
 SATURATED = 0.01
+#: Rounding moves a logit by far less than this.
+NEAR_TIE = 0.01
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,10 @@ class Network:
 
     def logits(self, X: Any) -> np.ndarray:
         codes, (W, b) = Rows(X, self.hidden), self.layers[-1]
-        return np.concatenate([codes[block] @ W + b for block in codes.blocks()])
+        logits = np.empty((len(codes), len(b)), np.float32)
+        for block in codes.blocks():
+            logits[block] = codes[block] @ W + b
+        return logits
 
     def saturation(self, X: np.ndarray) -> float:
         """The percentage of saturated codes, in the layer that has the most.
@@ -67,5 +72,10 @@ class Network:
     def predict(self, X: Any) -> np.ndarray:
         if self.classes is None:
             raise ValueError("This network was fitted without labels.")
-        W, b = self.layers[-1]
-        return self.classes[(self.transform(X) @ W + b).argmax(axis=1)]
+        logits, (W, b) = self.logits(self.scaling(X) if self.scaling else X), self.layers[-1]
+        # Float32 is twice as fast, and decides all but near ties as ``transform`` would.
+        if len(
+            close := np.flatnonzero((logits > logits.max(axis=1, keepdims=True) - NEAR_TIE).sum(axis=1) > 1)
+        ):
+            logits[close] = self.transform(X[close]) @ W + b
+        return self.classes[logits.argmax(axis=1)]

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from reproduction.models.rows import BLOCK_VALUES, Rows
+from reproduction.models.rows import BLOCK_VALUES
 
 SEGMENTS = 8
+#: So many numbers stay in the processor's cache during all the passes over them.
+CACHED_VALUES = 2**15
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,15 @@ class Scaling:
         """Dense float32. Values beyond those seen in fitting become 0 or 1."""
         scaled, lengths = np.empty(X.shape, np.float32), np.diff(self.knots, axis=0)
         slopes = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 1e-300)
-        for block in Rows(X).blocks():
+        rows = max(1, CACHED_VALUES // X.shape[1])
+        for block in (slice(start, start + rows) for start in range(0, X.shape[0], rows)):
             x = X[block].toarray() if sparse.issparse(X) else X[block]
             x = np.where(np.isnan(x), self.medians, x)
-            pieces = zip(self.knots[:-1], self.knots[1:], slopes, strict=True)
-            scaled[block] = sum((x.clip(low, high) - low) * slope for low, high, slope in pieces) / SEGMENTS
+            total, piece = np.zeros_like(x), np.empty_like(x)
+            for low, high, slope in zip(self.knots[:-1], self.knots[1:], slopes, strict=True):
+                np.minimum(np.maximum(x, low, out=piece), high, out=piece)
+                piece -= low
+                piece *= slope
+                total += piece
+            scaled[block] = total / SEGMENTS
         return scaled

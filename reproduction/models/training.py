@@ -1,14 +1,14 @@
 """The one training loop. Pre-training, fine-tuning and scoring differ only in their compiled step."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from math import ceil
 from typing import ClassVar
 
 import numpy as np
 
 from reproduction.errors import DivergenceError
-from reproduction.models.backends import Program
+from reproduction.models.programs import Block, Program
 from reproduction.models.rows import BLOCK_VALUES, Rows
 
 #: A sigmoid unit is saturated long before a weight reaches this.
@@ -49,31 +49,29 @@ class Loop:
         self.rows, width = tables["x"].shape
         width = max([width, *(columns for _, columns in self.draws.values())])
         self.batch_size = min(batch_size, self.rows)
-        # An epoch goes in equal blocks of batches: memory stays bounded, and JAX sees a single shape.
+        # An epoch goes in equal blocks of batches: memory stays bounded.
         self.batches = ceil(self.rows / self.batch_size)
         blocks = min(self.batches, ceil(self.rows * width / BLOCK_VALUES))
         self.block = ceil(self.batches / blocks)
 
-    def epoch(self, order: np.ndarray) -> None:
-        """Visit each row once, in ``order``. A short last batch is padded with rows that weigh nothing."""
-        started = time.perf_counter()
-        shape = (self.block, self.batch_size)
-        size = self.block * self.batch_size
-        for start in range(0, self.rows, size):
-            index = order[start : start + size]
-            real = (np.arange(size) < len(index)).reshape(shape).astype(np.float32)
-            padded = np.resize(index, size)
-            feeds = {n: rows[padded].reshape(*shape, -1) for n, rows in self.tables.items()}
-            steps = self.steps + np.arange(self.block)
+    def _blocks(self, order: np.ndarray) -> Iterator[Block]:
+        """A short last batch is padded with rows that weigh nothing."""
+        for start in range(0, self.rows, self.block * self.batch_size):
+            index = order[start : start + self.block * self.batch_size]
+            shape = (count := ceil(len(index) / self.batch_size), self.batch_size)
+            real = (np.arange(count * self.batch_size) < len(index)).reshape(shape).astype(np.float32)
+            feeds = {"rows": real.sum(axis=1), "share": real / real.sum(axis=1, keepdims=True)}
+            steps, self.steps = self.steps + np.arange(count), self.steps + count
             for name, value in self.scalars.items():
-                feeds[name] = np.full(self.block, value(steps) if callable(value) else value, np.float32)
-            feeds["rows"] = real.sum(axis=1)
-            feeds["share"] = real / np.maximum(feeds["rows"], 1)[:, None]
+                feeds[name] = np.full(count, value(steps) if callable(value) else value, np.float32)
             for name, (draw, columns) in self.draws.items():
-                feeds[name] = draw((*shape, columns), dtype=np.float32)
-            count = ceil(len(index) / self.batch_size)
-            self.state = self.program.run(self.state, feeds, count)
-            self.steps += count
+                feeds[name] = draw((self.block, self.batch_size, columns), dtype=np.float32)[:count]
+            yield Block(np.resize(index, shape), feeds)
+
+    def epoch(self, order: np.ndarray) -> None:
+        """Visit each row once, in ``order``."""
+        started = time.perf_counter()
+        self.state = self.program.epoch(self.state, self.tables, self._blocks(order))
         Loop.seconds += time.perf_counter() - started
 
     def train_epoch(self, rng: np.random.Generator, what: str, remedy: str, parts: int | None = None) -> None:

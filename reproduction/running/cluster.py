@@ -1,25 +1,29 @@
 """A pool of workers on Dask distributed. This module needs the ``cluster`` extra."""
 
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from distributed import Client, WorkerPlugin
 
 from reproduction.errors import UserError
 from reproduction.running.pools import Pool
 from reproduction.running.store import code_version
-from reproduction.running.worker import RECEIVED, Done, execute
+from reproduction.running.worker import RECEIVED, Done, execute, jax_environment, set_defaults
+
+R = TypeVar("R")
 
 
 class SharedData(WorkerPlugin):
     """Dask gives a plug-in to every worker once, also to one that joins or restarts later."""
 
-    def __init__(self, name: str, data: object) -> None:
-        self.name, self.data = name, data
+    def __init__(self, name: str, data: object, environment: dict[str, str]) -> None:
+        self.name, self.data, self.environment = name, data, environment
 
     def setup(self, worker: Any) -> None:
+        set_defaults(self.environment)
         RECEIVED[self.name] = self.data
 
     def teardown(self, worker: Any) -> None:
@@ -44,11 +48,17 @@ class ClusterPool(Pool):
         self.size, self.threads = sum(self.client.nthreads().values()), threads
         self.executor = self.client.get_executor(pure=False)
         self.plugins: list[str] = []
+        self.environment = jax_environment() | {"PJRT_NPROC": str(threads)}
+
+    def ask(self, question: Callable[[], R]) -> set[R]:
+        """The answers of all the workers."""
+        self.client.run(set_defaults, self.environment)
+        return set(self.client.run(question).values())
 
     def send(self, key: str, data: object) -> str:
         # Its own name, so that another command on the cluster does not take the same data away when it ends.
         self.plugins.append(f"reproduction-{key}-{uuid.uuid4().hex}")
-        self.client.register_plugin(SharedData(self.plugins[-1], data))
+        self.client.register_plugin(SharedData(self.plugins[-1], data, self.environment))
         return self.plugins[-1]
 
     def submit(self, call: partial[Any], sent: Any) -> Future[Done]:

@@ -10,8 +10,16 @@ import joblib
 from joblib.externals.loky import ProcessPoolExecutor
 
 from reproduction.files import atomic
-from reproduction.running.store import cache_folder, code_version
-from reproduction.running.worker import Done, execute, follow_parent, thread_environment, timed
+from reproduction.running.store import code_version
+from reproduction.running.worker import (
+    Done,
+    execute,
+    follow_parent,
+    jax_environment,
+    set_defaults,
+    thread_environment,
+    timed,
+)
 
 
 class Pool:
@@ -37,17 +45,9 @@ class LocalPool(Pool):
 
     def __init__(self, size: int, threads: int, folder: Path) -> None:
         self.size, self.threads, self.folder = size, threads, folder
-        defaults = {
-            "JAX_COMPILATION_CACHE_DIR": str(cache_folder() / "jax"),
-            "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
-            "XLA_PYTHON_CLIENT_PREALLOCATE": "false",  # or the first worker takes most of a GPU
-        }
-        environment = {name: os.environ.get(name, value) for name, value in defaults.items()}
+        set_defaults(jax_environment())  # the workers inherit them
         self.executor = ProcessPoolExecutor(
-            size,
-            initializer=follow_parent,
-            initargs=(os.getpid(),),
-            env=environment | thread_environment(threads),
+            size, initializer=follow_parent, initargs=(os.getpid(),), env=thread_environment(threads)
         )
 
     def send(self, key: str, data: object) -> Path:

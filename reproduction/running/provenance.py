@@ -52,6 +52,7 @@ class Provenance:
     backend: str | None
     data_checksums: dict[str, str]
     time: Time
+    device: str | None = None
     models: dict[str, str | None] | None = None
 
 

@@ -39,7 +39,8 @@ class Runner:
     """Runs each distinct task once. With a ``store``, it keeps each result the moment it arrives.
 
     Every task gets the same number of threads wherever it runs, and results come back in the order asked
-    for. So no outcome depends on the number of workers or on which of them finishes first.
+    for. So no outcome depends on the number of workers or on which of them finishes first. The ``device``
+    that the ``backend`` runs on is part of each key.
     """
 
     def __init__(
@@ -48,8 +49,10 @@ class Runner:
         pool: Pool | None = None,
         store: Store | None = None,
         on_done: Callable[[float, float | None], None] = lambda estimate, spent: None,
+        device: str = "",
     ) -> None:
         self.backend, self.pool, self.store, self.on_done = backend, pool or Pool(), store, on_done
+        self.device = device
         self._meters: list[dict[str, float]] = [{}]
         # Each key stands beside its data, which keeps that data's id from being used again.
         self._keys: dict[int, tuple[str, object]] = {}
@@ -104,7 +107,7 @@ class Runner:
             if id(data) not in self._keys:
                 self._keys[id(data)] = key_of(data), data
             name = self._keys[id(data)][0]
-            key = key_of(function, name, arguments, task.call.keywords, self.pool.threads)
+            key = key_of(function, name, arguments, task.call.keywords, self.pool.threads, self.device)
             outcome: Future[Done] = Future()
             if running := self._running.get(key):
                 outcome = running

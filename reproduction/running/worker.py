@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from reproduction.errors import DivergenceError, UserError
-from reproduction.running.store import code_version
+from reproduction.running.store import cache_folder, code_version
 
 #: The data that this process has been sent, by name.
 RECEIVED: dict[str, object] = {}
@@ -32,6 +33,21 @@ def thread_environment(threads: int) -> dict[str, str]:
     """The variables that hold a new process's BLAS, Numba and JAX to ``threads`` threads."""
     names = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
     return dict.fromkeys((*names, "NUMBA_NUM_THREADS", "PJRT_NPROC"), str(threads))
+
+
+def jax_environment() -> dict[str, str]:
+    """JAX's settings for memory: the user's, or else none that lets one process take most of a GPU."""
+    given = {name: value for name, value in os.environ.items() if name.startswith("XLA_PYTHON_CLIENT_")}
+    return {
+        "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
+        "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0",
+    } | given
+
+
+def set_defaults(environment: Mapping[str, str]) -> None:
+    """JAX reads these when it first runs. The process keeps its own, and has its cache on its machine."""
+    for name, value in {"JAX_COMPILATION_CACHE_DIR": str(cache_folder() / "jax"), **environment}.items():
+        os.environ.setdefault(name, value)
 
 
 def follow_parent(parent: int) -> None:
@@ -62,6 +78,5 @@ def execute(call: partial[Any], data: Path | str, threads: int, expected_code: s
         raise UserError(
             "A worker has other code or library versions than this command. Install the same on both."
         )
-    os.environ.setdefault("PJRT_NPROC", str(threads))  # read when JAX first runs
     with threadpool_limits(threads):
         return timed(call, joblib.load(data, mmap_mode="r") if isinstance(data, Path) else RECEIVED[data])

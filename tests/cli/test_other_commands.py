@@ -112,15 +112,15 @@ def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, caps
 
 
 def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsys):
-    for parts in (["lbptop", "race"], ["steps", "scaling", "agreement"]):
+    for parts in (["lbptop", "race", "waiting", "overhead"], ["steps", "scaling", "agreement"]):
         assert (
             bench.main(["--budget", "smoke", "--jobs", "1", "--out", str(tmp_path), "--parts", *parts]) == 0
         )
     parts = json.loads((tmp_path / "bench.json").read_bytes())["parts"]
     assert {"lbptop", "race", "steps", "scaling"} <= set(parts)
-    assert [case["weights"] for case in parts["steps"]["cases"]] == ["fresh", "trained"]
+    assert [case["step"] for case in parts["steps"]["cases"]] == ["mDAE", "mDAE, trained", "fine-tuning"]
     assert [case["rows"] for case in parts["scaling"]["cases"]] == [500, 5000]
-    assert "Products, ms" in capsys.readouterr().out
+    assert "c in products" in capsys.readouterr().out
 
 
 def test_the_benchmark_leaves_a_foreign_file_alone(tmp_path, capsys):

@@ -45,7 +45,7 @@ def test_fine_tuning_is_adam_with_noise_dropout_an_adversarial_step_and_a_cosine
         ]
 
     backend = backends.resolve_backend("auto")
-    program = backends.compile_step(backend, adam.adam, 10, adam.noisy_finetuning_loss, 1, push > 0)
+    program = backends.compile_step(backend, adam.adam, adam.noisy_finetuning_loss, 1, push > 0)
     scalars = {"rate": adam.schedule(0.1, 4), "input_noise": 0.3, "dropout": 0.2, "push": push}
     draws = {"draws0": (lambda *_, dtype: normal, 6), "draws1": (lambda *_, dtype: uniform, 5)}
     tables = {"x": Rows(x), "targets": Rows(targets)}

@@ -1,5 +1,6 @@
 """The compiled steps, after all rewrites, against plain NumPy and against each other."""
 
+import re
 import subprocess
 import sys
 
@@ -47,7 +48,7 @@ def test_an_epoch_with_a_short_last_batch_is_plain_sgd(backend):
         )
 
     # With no noise, the marginalised objective is the plain one.
-    program = backends.compile_step(backend, descent, 10, pretraining_loss, Objective("mdae", "ce"), False)
+    program = backends.compile_step(backend, descent, pretraining_loss, Objective("mdae", "ce"), False)
     loop = Loop(program, start, {"x": Rows(X)}, {"noise": 0, "tau": 1, "contraction": 0, "rate": 0.2}, 10)
     loop.epoch(order)
     for ours, expected in zip(loop.snapshot(3), (W, b, c), strict=True):
@@ -69,7 +70,7 @@ def test_fine_tuning_is_sgd_with_momentum(backend):
         state = [p - 0.1 * v for p, v in zip(state, speeds, strict=True)]
 
     tables = {"x": Rows(X), "targets": Rows(targets)}
-    program = backends.compile_step(backend, descent_with_momentum, 20, finetuning_loss, 1)
+    program = backends.compile_step(backend, descent_with_momentum, finetuning_loss, 1)
     loop = Loop(program, start + zeros, tables, {"rate": 0.1, "momentum": 0.9}, 20)
     loop.epoch(np.arange(53))
     for ours, expected in zip(loop.snapshot(4), state, strict=True):
@@ -142,11 +143,39 @@ print(before["floatX"])
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "float64"
 
 
-def test_rows_kept_on_the_device_train_the_same_model(monkeypatch):
+def test_jax_keeps_the_users_precision():
     pytest.importorskip("jax")
-    model = FineTunedClassifier(
-        StackedAutoencoder(7, cost="ce", batch_size=10), backend="jax", random_state=0
+    script = """
+import jax, numpy
+from reproduction import StackedAutoencoder
+StackedAutoencoder(2, cost="ce", epochs=1, backend="jax").fit(numpy.eye(3))
+print(jax.config.jax_enable_x64, jax.numpy.ones(1).dtype)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["False", "float32"]
+
+
+def test_an_epoch_of_jax_is_one_scan_of_static_length(monkeypatch):
+    pytest.importorskip("jax")
+    program, lowered = (
+        backends.compile_step("jax", descent, pretraining_loss, Objective("dae", "ce"), False),
+        [],
     )
-    expected = model.fit(X, Y).predict_proba(X)
-    monkeypatch.setattr(backends, "has_gpu", lambda: True)  # the path that a GPU takes, on JAX's own device
-    np.testing.assert_allclose(model.fit(X, Y).predict_proba(X), expected, atol=1e-6)
+    scan = program.scan
+    monkeypatch.setattr(program, "scan", lambda *given: lowered.append(scan.trace(*given)) or scan(*given))
+    monkeypatch.setattr("reproduction.models.training.BLOCK_VALUES", 200)
+    StackedAutoencoder(7, kind="dae", cost="ce", batch_size=5, epochs=1, backend="jax").fit(X)
+    [traced] = lowered
+    assert [step.params["length"] for step in traced.jaxpr.eqns if step.primitive.name == "scan"] == [11]
+    text = traced.lower().as_text()
+    assert text.count("stablehlo.while") == 1
+    assert re.search(r"cond \{\s+(%\w+) = stablehlo.constant dense<11>.*\s+.*compare +LT, %\w+, \1,", text)
+    assert "precision = [DEFAULT" not in text and "precision = [HIGHEST" in text and "callback" not in text
+
+
+def test_rows_too_many_for_the_device_train_the_same_model(monkeypatch):
+    pytest.importorskip("jax")
+    monkeypatch.setattr("reproduction.models.training.BLOCK_VALUES", 200)
+    model = StackedAutoencoder(7, kind="dae", cost="ce", batch_size=5, backend="jax", random_state=0)
+    expected = model.fit_transform(X)
+    monkeypatch.setattr("reproduction.models.programs.KEPT_VALUES", 500)
+    np.testing.assert_allclose(model.fit_transform(X), expected, atol=1e-6)

@@ -66,6 +66,12 @@ def test_a_stored_result_comes_back_with_its_types_and_so_does_a_divergence(tmp_
         runner.call(partial(halve, np.float32([2, 4]), 3))
 
 
+def test_another_device_is_a_miss(tmp_path):
+    for device in ("cpu, JAX 1", "cpu, JAX 2", "a GPU, JAX 2", "cpu, JAX 1"):
+        Runner("jax", store=Store(tmp_path), device=device).call(partial(halve, np.ones(2), 1))
+    assert len(list(tmp_path.iterdir())) == 3
+
+
 def test_a_key_follows_the_content():
     X = np.arange(6).reshape(2, 3)
     assert key_of(X, halve) == key_of(np.asfortranarray(X), halve)

@@ -1,52 +1,60 @@
-"""What a training step is measured against. Neither trains any model of the project."""
+"""The two steps as a PyTorch user would write them, on the CPU. They train no model of the project."""
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
-from typing import Any
+from functools import cache
 
 import numpy as np
+import torch
+from torch.nn import functional
 
-Epoch = Callable[[np.ndarray, Sequence[np.ndarray]], Any]
-
-
-def products_alone(batch: int, inputs: int, units: int) -> Epoch:
-    """The ten matrix products of an mDAE step with mask-out noise, in NumPy, with nothing allocated."""
-    rng = np.random.default_rng(0)
-    shapes = (batch, inputs), (batch, units), (inputs, units), (inputs, units)
-    x, y, W, squares = (rng.random(shape, dtype=np.float32) for shape in shapes)
-    like_x, like_y, like_W = map(np.empty_like, (x, y, W))
-    forward = [(x, W, like_y), (y, W.T, like_x), (x, squares, like_y), (x, squares, like_y)]
-    backward = [(y, squares.T, like_x), (x, W, like_y), *[(x.T, y, like_W)] * 4]
-
-    def epoch(X: np.ndarray, layer: Sequence[np.ndarray]) -> None:
-        for _ in range(len(X) // batch):
-            for left, right, out in forward + backward:
-                np.matmul(left, right, out=out)
-
-    return epoch
+from reproduction.models.settings import Finetuning, Stack
 
 
-def pytorch(batch: int, noise: float, rate: float, *, compiled: bool) -> Epoch:
-    """The same objective and SGD as a PyTorch user would write them, on the CPU. Returns the new layer."""
-    torch = import_module("torch")
+def _mdae(noise: float, x: torch.Tensor, W: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> torch.Tensor:
+    y = torch.sigmoid(torch.addmm(b, x, W))
+    logits = torch.addmm(c, y, W.T)
+    z, squares = torch.sigmoid(logits), W * W
+    loss = functional.binary_cross_entropy_with_logits(logits, x, reduction="sum")
+    penalty = ((z * (1 - z)) @ squares * (y * (1 - y)) ** 2 * ((x * x) @ squares)).sum()
+    return (loss + penalty * (noise / (1 - noise) / 2)) / len(x)
 
-    def objective(x: Any, W: Any, b: Any, c: Any) -> Any:
-        y = torch.sigmoid(torch.addmm(b, x, W))
-        logits = torch.addmm(c, y, W.T)
-        z, squares = torch.sigmoid(logits), W * W
-        loss = torch.nn.functional.binary_cross_entropy_with_logits(logits, x, reduction="sum")
-        penalty = ((z * (1 - z)) @ squares * (y * (1 - y)) ** 2 * ((x * x) @ squares)).sum()
-        return (loss + penalty * (noise / (1 - noise) / 2)) / len(x)
 
-    mean = torch.compile(objective, dynamic=False) if compiled else objective
+_compiled = cache(lambda: torch.compile(_mdae, dynamic=False))
 
-    def epoch(X: np.ndarray, layer: Sequence[np.ndarray]) -> list[np.ndarray]:
-        parameters = [torch.tensor(part, requires_grad=True) for part in layer]
-        optimiser, rows = torch.optim.SGD(parameters, lr=rate), torch.from_numpy(X)
-        for index in torch.randperm(len(X)).split(batch):
-            optimiser.zero_grad()
-            mean(rows[index], *parameters).backward()
-            optimiser.step()
-        return [part.detach().numpy() for part in parameters]
 
-    return epoch
+def _epoch(
+    optimiser: torch.optim.Optimizer, loss: Callable[..., torch.Tensor], rows: int, batch: int
+) -> None:
+    for index in torch.randperm(rows).split(batch):
+        optimiser.zero_grad()
+        loss(index).backward()
+        optimiser.step()
+
+
+def pretrain(
+    stack: Stack, X: np.ndarray, layer: Sequence[np.ndarray], compiled: bool = False
+) -> list[np.ndarray]:
+    """An epoch of SGD on the mDAE with mask-out noise and cross-entropy. Returns the new layer."""
+    parameters, rows = [torch.tensor(part, requires_grad=True) for part in layer], torch.from_numpy(X)
+    objective, noise = _compiled() if compiled else _mdae, float(np.max(stack.noise))
+    optimiser = torch.optim.SGD(parameters, lr=stack.learning_rate)
+    _epoch(optimiser, lambda index: objective(noise, rows[index], *parameters), len(X), stack.batch_size)
+    return [part.detach().numpy() for part in parameters]
+
+
+def finetune(settings: Finetuning, X: np.ndarray, y: np.ndarray, units: int) -> None:
+    """An epoch of fused Adam on a sigmoid MLP, with input noise and dropout."""
+    hidden, dropout = torch.nn.Linear(X.shape[1], units), torch.nn.Dropout(settings.dropout)
+    model = torch.nn.Sequential(hidden, torch.nn.Sigmoid(), dropout, torch.nn.Linear(units, y.max() + 1))
+    rows, labels = torch.from_numpy(X), torch.from_numpy(y)
+
+    def loss(index: torch.Tensor) -> torch.Tensor:
+        x = rows[index]
+        return functional.cross_entropy(model(x + settings.input_noise * torch.randn_like(x)), labels[index])
+
+    _epoch(
+        torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True),
+        loss,
+        len(X),
+        settings.batch_size or 1,
+    )

@@ -1,7 +1,7 @@
 """What the measurements share: their sizes, their data, their process and their clock."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,12 +12,6 @@ import numpy as np
 from reproduction.datasets.mnist import load_digits, load_mnist
 from reproduction.datasets.splits import Dataset
 from reproduction.models.autoencoder import StackedAutoencoder
-from reproduction.models.backends import compile_step
-from reproduction.models.graphs import descent, pretraining_loss
-from reproduction.models.objectives import Objective
-from reproduction.models.rows import Rows
-from reproduction.models.settings import Stack
-from reproduction.models.training import Loop, Scalars
 from reproduction.running.pools import LocalPool
 
 R = TypeVar("R")
@@ -88,22 +82,6 @@ class Setup:
 def first_layer(stack: StackedAutoencoder) -> list[np.ndarray]:
     """W, b and c, as a training loop takes them."""
     return [stack.weights_[0], stack.hidden_biases_[0], stack.visible_biases_[0]]
-
-
-def pretraining_loop(
-    stack: Stack, backend: str, X: np.ndarray, layer: Sequence[np.ndarray], rng: np.random.Generator
-) -> Loop:
-    """The loop that ``fit`` runs for a layer with mask-out noise, here from the weights of ``layer``."""
-    form = Objective(stack.kind, stack.cost)
-    program = compile_step(backend, descent, stack.batch_size, pretraining_loss, form, False)
-    scalars: Scalars = {
-        "noise": np.ravel(stack.noise)[0],
-        "rate": stack.learning_rate,
-        "tau": 1,
-        "contraction": 0,
-    }
-    draws = {"draws": (rng.random, X.shape[1])} if form.definition.corrupts else None
-    return Loop(program, layer, {"x": Rows(X)}, scalars, stack.batch_size, draws)
 
 
 def seconds_side_by_side(contenders: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:

@@ -9,16 +9,21 @@ from itertools import product
 import numpy as np
 
 from reproduction.errors import DivergenceError
-from reproduction.experiments.speed.protocol import Setup, first_layer, pretraining_loop
+from reproduction.experiments.speed.protocol import Setup, first_layer
 from reproduction.experiments.training import finetuned
 from reproduction.models.autoencoder import StackedAutoencoder
+from reproduction.models.backends import compile_step
+from reproduction.models.graphs import descent, pretraining_loss
 from reproduction.models.network import Network
+from reproduction.models.objectives import Objective
+from reproduction.models.rows import Rows
 from reproduction.models.settings import Finetuning, Settings, Stack
+from reproduction.models.training import Loop
 from reproduction.report.cells import Cell
 from reproduction.report.tables import Grid, Tables
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 
-KINDS, NOISES, RATES = ("mdae", "dae"), (0.25, 0.5, 0.75), (0.05, 0.2)
+KINDS, NOISES, RATES, BATCH = ("mdae", "dae"), (0.25, 0.5, 0.75), (0.05, 0.2), 20
 FINETUNING = Finetuning(learning_rate=0.3, epochs=10, batch_size=100)
 #: The goals lie this many points above the lowest error that both kinds reach.
 MARGINS = (0.4, 0.2, 0.0)
@@ -82,8 +87,16 @@ def _race(setup: Setup) -> Race:
 
     for noise, rate, kind in product(NOISES, RATES, KINDS):
         (order, draws), spent = np.random.default_rng(setup.seed).spawn(2), 0.0
-        stack = Stack(kind=kind, cost="ce", noise=noise, learning_rate=rate)
-        loop = pretraining_loop(stack, setup.backend, data.X, start, draws)
+        program = compile_step(setup.backend, descent, pretraining_loss, Objective(kind, "ce"), False)
+        random = {"draws": (draws.random, data.X.shape[1])} if kind == "dae" else None
+        loop = Loop(
+            program,
+            start,
+            {"x": Rows(data.X)},
+            {"noise": noise, "rate": rate, "tau": 1, "contraction": 0},
+            BATCH,
+            random,
+        )
         curves.append(curve := Curve(kind, noise, rate, [], []))
         with suppress(DivergenceError):
             for epoch in range(1, setup.sizes.race_epochs + 1):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from reproduction.experiments.speed import agreement, descriptors, overhead, race, scaling, steps
+from reproduction.experiments.speed import agreement, descriptors, overhead, race, scaling, steps, waiting
 from reproduction.experiments.speed.protocol import Setup
 from reproduction.report.tables import Grid
 
@@ -24,11 +24,10 @@ class Part:
 
 PARTS = {
     "agreement": Part("JAX against a CPU backend", agreement.measure),
-    "steps": Part(
-        "Speed of an epoch, as a share of the speed of its matrix products alone", steps.measure, 10
-    ),
-    "scaling": Part("Ten times the rows, from a memory-mapped file", scaling.measure),
+    "steps": Part("A training step", steps.measure, minutes=10),
+    "waiting": Part("Waiting", waiting.measure, minutes=2),
+    "scaling": Part("Rows and memory", scaling.measure),
     "overhead": Part("Overhead of a search", overhead.measure, minutes=3),
-    "lbptop": Part("LBP-TOP on one core, on a synthetic clip", descriptors.measure),
-    "race": Part("Pre-training time until the fine-tuned network reaches an error", race.measure, minutes=6),
+    "lbptop": Part("LBP-TOP", descriptors.measure),
+    "race": Part("The mSDA against the SDA", race.measure, minutes=6),
 }

@@ -1,36 +1,39 @@
-"""An epoch of pre-training on each backend, beside the matrix products alone and beside PyTorch."""
+"""An epoch on each backend beside PyTorch, and the C backend's share of it in matrix products."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import product
 from math import ceil
 
 import numpy as np
 
-from reproduction.experiments.speed import peers
-from reproduction.experiments.speed.protocol import Setup, first_layer, pretraining_loop, seconds_side_by_side
+from reproduction.experiments.speed.protocol import Setup, first_layer, seconds_side_by_side
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import installed_backends
-from reproduction.models.settings import Stack
+from reproduction.models.classifier import FineTunedClassifier
+from reproduction.models.settings import Finetuning, Stack
 from reproduction.report.tables import Grid
 
-NOISE, RATE = 0.5, 0.02
-STACK = Stack(cost="ce", noise=NOISE, learning_rate=RATE, epochs=1)
+STACK = Stack(cost="ce", noise=0.5, learning_rate=0.02, epochs=1)
+FINETUNING = Finetuning(epochs=1, learning_rate=0.003, input_noise=0.3, dropout=0.1, batch_size=100)
+Contenders = Mapping[str, Callable[[], object]]
 
 
 @dataclass(frozen=True)
 class Case:
-    """``ms`` is each contender's time for a step."""
+    """``ms`` is each contender's time for a step. ``in_products`` is c's share, over all threads."""
 
     threads: int
+    step: str
     inputs: int
     units: int
     batch: int
-    weights: str
-    steps: int
     ms: dict[str, float]
+    in_products: float | None
 
 
 @dataclass(frozen=True)
@@ -39,78 +42,86 @@ class Steps:
     cases: list[Case]
 
     def grid(self) -> Grid:
-        ours, names = self.default_backend, list(self.cases[0].ms)[1:]
+        ours, names = self.default_backend, list(self.cases[0].ms)
         peers = [name for name in names if name.startswith("torch")]
         grid = [
-            [
-                "Threads",
-                "Layer",
-                "Batch",
-                "Weights",
-                "Products, ms",
-                *names,
-                *(f"{ours} / {n}" for n in peers),
-            ]
+            ["Threads", "Step", "Layer", "Batch", *names, "c in products", *(f"{ours} / {n}" for n in peers)]
         ]
         for case in self.cases:
-            start = [str(case.threads), f"{case.inputs}×{case.units}", str(case.batch), case.weights]
-            shares = (f"{case.ms['products'] / case.ms[name]:.0%}" for name in names)
-            ratios = (f"{case.ms[name] / case.ms[ours]:.2f}×" for name in peers)
-            grid.append([*start, f"{case.ms['products']:.1f}", *shares, *ratios])
+            row = [str(case.threads), case.step, f"{case.inputs}×{case.units}", str(case.batch)]
+            row += [f"{case.ms[name]:.1f}" if name in case.ms else "-" for name in names]
+            row.append(f"{case.in_products:.0%}" if case.in_products else "-")
+            grid.append(row + [f"{case.ms[n] / case.ms[ours]:.2f}×" if n in case.ms else "-" for n in peers])
         return grid
 
 
-def _fit(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """All of ``fit``: its checks, new weights of the shape of ``layer``, and one epoch."""
-    stack = replace(STACK, hidden_units=(len(layer[1]),), batch_size=batch)
-    return first_layer(StackedAutoencoder.of(stack, 0, backend).fit(X))
+def _pretraining(setup: Setup, stack: Stack, X: np.ndarray, start: StackedAutoencoder) -> Contenders:
+    """All of ``fit``: its checks, new weights or those of a trained ``start``, and one epoch."""
 
+    def fit(backend: str) -> object:
+        model = StackedAutoencoder.of(stack, 0, backend)
+        return (
+            copy(start).set_params(**model.get_params() | {"warm_start": True}) if start.epochs else model
+        ).fit(X)
 
-def later_epoch(backend: str, batch: int, X: np.ndarray, layer: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """What ``fit`` does for each further epoch, starting from ``layer``."""
-    loop = pretraining_loop(
-        replace(STACK, batch_size=batch), backend, X, layer, rng := np.random.default_rng(0)
-    )
-    loop.train_epoch(rng, "The benchmark", "")
-    return loop.snapshot(3)
-
-
-def _contenders(setup: Setup, batch: int, inputs: int, units: int, weights: str) -> dict[str, peers.Epoch]:
-    ours = _fit if weights == "fresh" else later_epoch
-    contenders = {"products": peers.products_alone(batch, inputs, units)}
-    contenders |= {backend: partial(ours, backend, batch) for backend in installed_backends()}
+    contenders: dict[str, Callable[[], object]] = {name: partial(fit, name) for name in installed_backends()}
     if find_spec("torch"):
-        contenders["torch"] = peers.pytorch(batch, NOISE, RATE, compiled=False)
+        pretrain = partial(import_module(f"{__package__}.peers").pretrain, stack, X, first_layer(start))
+        contenders["torch"] = pretrain
         if setup.sizes.compiled_torch:
-            contenders["torch.compile"] = peers.pytorch(batch, NOISE, RATE, compiled=True)
+            contenders["torch.compile"] = partial(pretrain, compiled=True)
     return contenders
 
 
-def _layer(setup: Setup, threads: int, inputs: int, units: int) -> list[Case]:
-    sizes, X = setup.sizes, setup.dataset().train.X
+def _finetuning(X: np.ndarray, y: np.ndarray, start: StackedAutoencoder) -> Contenders:
+    stack = StackedAutoencoder.holding(start.network_, "adam")
+    contenders = {
+        name: partial(FineTunedClassifier.of(stack, FINETUNING, 0, name).fit, X, y)
+        for name in installed_backends()
+    }
+    if find_spec("torch"):
+        contenders["torch"] = partial(
+            import_module(f"{__package__}.peers").finetune, FINETUNING, X, y, start.network_.width
+        )
+    return contenders
+
+
+def _races(setup: Setup, inputs: int, units: int) -> Iterator[tuple[str, int, int, Contenders]]:
+    """Each step's name, batch and number of steps, with its contenders."""
+    sizes, (X, y), stack = setup.sizes, setup.dataset().train, replace(STACK, hidden_units=(units,))
     if inputs != X.shape[1]:  # the input of a second layer
         X = StackedAutoencoder(inputs, epochs=0, random_state=0).fit_transform(X)
-    stack = StackedAutoencoder(units, epochs=0, random_state=0).fit(X[:1])
-    fresh = first_layer(stack)
-    trained = later_epoch(setup.backend, 20, np.resize(X, (20 * sizes.training_steps, inputs)), fresh)
-    results = []
-    for batch in sizes.batches:
+    fresh = StackedAutoencoder.of(replace(stack, epochs=0), 0, setup.backend).fit(X[:1])
+    trained = StackedAutoencoder.of(stack, 0, setup.backend).fit(
+        np.resize(X, (20 * sizes.training_steps, inputs))
+    )
+    for batch, (name, start) in product(sizes.batches, {"mDAE": fresh, "mDAE, trained": trained}.items()):
         # A step takes about as long as its products would with 20 rows more.
         steps = max(ceil(sizes.work / (inputs * units * (batch + 20))), 20)
         rows = np.resize(X, (steps * batch, inputs))
-        for weights, layer in (("fresh", fresh), ("trained", trained)):
-            contenders = _contenders(setup, batch, inputs, units, weights)
-            for name, epoch in contenders.items():
-                epoch(rows if name == "jax" else rows[:batch], layer)  # compiles; JAX does for each shape
-            seconds = seconds_side_by_side(
-                {n: partial(f, rows, layer) for n, f in contenders.items()}, sizes.repeats
+        yield name, batch, steps, _pretraining(setup, replace(stack, batch_size=batch), rows, start)
+    # A step of fine-tuning has a fifth of the products.
+    count = 100 * (steps := 5 * steps)
+    yield "fine-tuning", 100, steps, _finetuning(np.resize(X, (count, inputs)), np.resize(y, count), trained)
+
+
+def _layer(setup: Setup, threads: int, inputs: int, units: int) -> list[Case]:
+    cases = []
+    for name, batch, steps, contenders in _races(setup, inputs, units):
+        for contender in contenders.values():
+            contender()  # compiles
+        ms = {n: 1000 * s / steps for n, s in seconds_side_by_side(contenders, setup.sizes.repeats).items()}
+        share = None
+        if "c" in contenders:
+            share = (
+                import_module("reproduction.models.accelerate.native").share_in_products(contenders["c"])
+                / threads
             )
-            ms = {name: 1000 * value / steps for name, value in seconds.items()}
-            results.append(Case(threads, inputs, units, batch, weights, steps, ms))
-    return results
+        cases.append(Case(threads, name, inputs, units, batch, ms, share))
+    return cases
 
 
 def measure(setup: Setup) -> Steps:
-    """Milliseconds a step: with one thread, as in a worker, and with as many as there are jobs."""
+    """With one thread, as in a worker, and with as many as there are jobs."""
     layers = product(sorted({1, setup.jobs}), setup.sizes.layers)
     return Steps(setup.backend, [case for n, layer in layers for case in setup.alone(n, _layer, n, *layer)])

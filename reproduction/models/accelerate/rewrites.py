@@ -16,13 +16,10 @@ from pytensor.tensor import TensorVariable as Tensor
 from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.math import Dot
 
-from reproduction.models.rows import sigmoid
-
-#: A place in PyTensor's sequence of rewrites: after the algebra, before fusion and in-place updates.
-LATE = 48.9
+from reproduction.models.graphs import Step
 
 
-def transpose_of(matrix: Tensor) -> Tensor | None:
+def _transpose_of(matrix: Tensor) -> Tensor | None:
     node = matrix.owner
     transposes = node is not None and isinstance(node.op, DimShuffle) and tuple(node.op.new_order) == (1, 0)
     return node.inputs[0] if transposes else None
@@ -30,12 +27,12 @@ def transpose_of(matrix: Tensor) -> Tensor | None:
 
 def _batch_factors(term: Tensor) -> tuple[Tensor, Tensor] | None:
     """(A, B) if ``term`` is AᵀB, a sum over the batch, however its transposes are written."""
-    if (inner := transpose_of(term)) is not None:
+    if (inner := _transpose_of(term)) is not None:
         factors = _batch_factors(inner)
         return None if factors is None else (factors[1], factors[0])
     if term.owner is None or not isinstance(term.owner.op, Dot):
         return None
-    left = transpose_of(term.owner.inputs[0])
+    left = _transpose_of(term.owner.inputs[0])
     return None if left is None else (left, term.owner.inputs[1])
 
 
@@ -63,12 +60,13 @@ def _merge_shared_operands(graph: FunctionGraph) -> None:
             return
 
 
-def merge_products(inputs: Sequence[Tensor], outputs: Sequence[Tensor]) -> list[Tensor]:
-    """Rewrite ``outputs`` in place; their values stay the same to rounding."""
-    graph = FunctionGraph(list(inputs), list(outputs), clone=False)
+def merge_products(step: Step, sliced: bool) -> Step:
+    """The same values, to rounding. JAX cannot take a result that is ``sliced`` by a shape."""
+    graph = FunctionGraph(step.state + step.feeds, step.updates, clone=False)
     in2out(_merge_weight_gradients).rewrite(graph)
-    _merge_shared_operands(graph)
-    return list(graph.outputs)
+    if sliced:
+        _merge_shared_operands(graph)
+    return step._replace(updates=list(graph.outputs))
 
 
 class Product(Op):
@@ -98,7 +96,7 @@ class Product(Op):
 
 @node_rewriter([Dot])
 def _to_product(graph: FunctionGraph, node: Apply) -> list[Tensor]:
-    sources = [transpose_of(matrix) for matrix in node.inputs]
+    sources = [_transpose_of(matrix) for matrix in node.inputs]
     matrices = [
         matrix if source is None else source for matrix, source in zip(node.inputs, sources, strict=True)
     ]
@@ -106,25 +104,3 @@ def _to_product(graph: FunctionGraph, node: Apply) -> list[Tensor]:
 
 
 use_products = in2out(_to_product)
-
-
-class Sigmoid(Op):
-    """NumPy's sigmoid of a matrix, for the C backend, into the buffer of the call before."""
-
-    __props__ = ()
-
-    def make_node(self, *matrices: Tensor) -> Apply:
-        return Apply(self, matrices, [matrices[0].type()])
-
-    def perform(self, node: Apply, inputs: Sequence[Any], output_storage: list[list[Any]]) -> None:
-        [matrix], buffer = inputs, output_storage[0][0]
-        fits = buffer is not None and buffer.shape == matrix.shape
-        output_storage[0][0] = sigmoid(matrix, out=buffer if fits else None)
-
-
-@node_rewriter([pt.sigmoid])
-def _to_sigmoid(graph: FunctionGraph, node: Apply) -> list[Tensor] | None:
-    return [Sigmoid()(*node.inputs)] if node.out.ndim and node.out.type == node.inputs[0].type else None
-
-
-use_numpy_sigmoid = in2out(_to_sigmoid)

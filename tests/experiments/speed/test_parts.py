@@ -1,18 +1,20 @@
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import numpy as np
 import pytest
 
-from reproduction.experiments.speed import peers, race, steps
-from reproduction.models.backends import resolve_backend
+from reproduction import StackedAutoencoder
+from reproduction.experiments.speed import race, steps
+from reproduction.experiments.speed.protocol import first_layer
 
 
 def test_the_pytorch_peer_takes_the_same_step():
-    pytest.importorskip("torch")
-    rng = np.random.default_rng(0)
-    X, *layer = (rng.random(shape, dtype=np.float32) for shape in [(10, 6), (6, 4), 4, 6])
-    theirs = peers.pytorch(10, steps.NOISE, steps.RATE, compiled=False)(X, layer)
-    for ours, expected in zip(steps.later_epoch(resolve_backend("auto"), 10, X, layer), theirs, strict=True):
+    peers = pytest.importorskip("reproduction.experiments.speed.peers", exc_type=ImportError)
+    X, stack = np.random.default_rng(0).random((10, 6), "f"), replace(steps.STACK, hidden_units=(4,))
+    before, after = (
+        first_layer(StackedAutoencoder.of(replace(stack, epochs=n), 0, "auto").fit(X)) for n in (0, 1)
+    )
+    for ours, expected in zip(after, peers.pretrain(stack, X, before), strict=True):
         np.testing.assert_allclose(ours, expected, atol=1e-6)
 
 
