@@ -10,14 +10,15 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
-from lbptop._checks import Pixels
+from lbptop._checks import ClipError, Pixels, naming
 from lbptop._descriptor import Describing
-from lbptop._errors import ClipError, naming
 from lbptop._reading import Reading
 from lbptop._sources import Source, source_name
 
 MAX_FEATURES = 2**32
+Features = NDArray[np.float32]
 Kept = TypeVar("Kept")
+Keep = Callable[[Pixels], Kept]
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Settings(Reading, Describing):
         return replace(self, mouth=mouth) if self.mouth == "auto" else self
 
 
-def empty_features(clips: int, settings: Settings) -> NDArray[np.float32]:
+def empty_features(clips: int, settings: Settings) -> Features:
     """Room for one descriptor a clip."""
     length = prod(settings.shape())
     if clips * length > MAX_FEATURES:
@@ -45,11 +46,7 @@ def empty_features(clips: int, settings: Settings) -> NDArray[np.float32]:
 
 
 def describe_into(
-    features: NDArray[np.float32],
-    sources: Sequence[Source],
-    settings: Settings,
-    jobs: int | None,
-    keep: Callable[[Pixels], Kept],
+    out: Features, sources: Sequence[Source], settings: Settings, jobs: int | None, keep: Keep[Kept]
 ) -> Iterator[Kept | ClipError]:
     """Fill a row for each source, and yield in order either ``keep(clip)`` or what is wrong with it.
 
@@ -63,7 +60,7 @@ def describe_into(
         try:
             with naming(source_name(source, unnamed=f"clip {row}")):
                 clip = settings.with_auto_as("detect" if path else "cropped").read(source)
-                features[row] = settings.histograms(clip).reshape(-1)
+                out[row] = settings.histograms(clip).reshape(-1)
         except ClipError as error:
             # A new one, because a traceback would keep the frames alive.
             return ClipError(*error.args)

@@ -1,18 +1,33 @@
-"""Checks of settings and pixel arrays, and the limits on both."""
+"""Checks of settings and pixel arrays, the limits on both, and the error for a bad clip."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lbptop._errors import ClipError
-
 Pixels = NDArray[np.uint8]
 
 MAX_FRAMES = 20_000
 MAX_PIXELS = 2**31
+
+
+class ClipError(ValueError):
+    """One clip is unreadable, empty, too small, too large or faceless. Other clips may be fine.
+
+    A bad setting, which would fail on every clip, is a plain ``ValueError``.
+    """
+
+
+@contextmanager
+def naming(name: object, kind: type[ValueError] = ClipError, end: str = "") -> Iterator[None]:
+    """Raise a ``ClipError``, or a failed read or write, as a ``kind`` that has ``name`` before the cause."""
+    try:
+        yield
+    except (ClipError, OSError) as error:
+        raise kind(f"{name}: {getattr(error, 'strerror', None) or error}{end}") from None
 
 
 def whole(name: str, value: Any, high: int, low: int = 1) -> int:
@@ -38,9 +53,8 @@ def one_of(name: str, value: Any, choices: tuple[Any, ...]) -> None:
 def within_limits(frames: int, pixels: int) -> None:
     """Refuse a clip that would not fit in memory."""
     if frames > MAX_FRAMES or pixels > MAX_PIXELS:
-        raise ClipError(
-            f"the clip has over {MAX_FRAMES:,} frames or {MAX_PIXELS:,} pixels; cut it into utterances"
-        )
+        limits = f"{MAX_FRAMES:,} frames or {MAX_PIXELS:,} pixels"
+        raise ClipError(f"the clip has over {limits}; cut it into utterances")
 
 
 def collect(frames: Iterable[Pixels]) -> list[Pixels]:

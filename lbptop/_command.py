@@ -1,15 +1,30 @@
-"""What ``python -m lbptop`` does with its flags."""
+"""What ``python -m lbptop`` does with its flags, and the two files that it writes."""
 
+import json
+import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
 
+import cv2
+import numpy as np
 from tqdm import tqdm
 
 from lbptop._batch import Settings, describe_into, empty_features
-from lbptop._checks import Pixels
-from lbptop._errors import ClipError
-from lbptop._output import atomic, check_output, write_features
-from lbptop._preview import MAX_ROWS, contact_sheet, tiles
+from lbptop._checks import ClipError, Pixels, naming
+from lbptop._regions import resize
+
+FORMAT_VERSION = 1
+# The contact sheet of the crops, to check by eye that the mouth is inside.
+HEIGHT, WIDTH = 60, 80
+COLUMNS = 15
+MAX_ROWS = 1000
+CAPTION = 18
 
 
 def run(flags: Namespace) -> None:
@@ -41,9 +56,71 @@ def run(flags: Namespace) -> None:
         advice = " Add --skip-bad to go on without them." if kept else ""
         raise ValueError(f"Nothing was written. Bad clips: {len(skipped)} of {len(videos)}.{advice}")
     names, lengths, strips = zip(*kept, strict=True)
-    write_features(flags.output, features[: len(names)], names, lengths, settings, skipped)
+    with atomic(flags.output) as stream:
+        np.savez(  # plain arrays, which load without pickle
+            stream,
+            format_version=FORMAT_VERSION,
+            features=features[: len(names)],
+            names=np.array(names, str),
+            lengths=np.array(lengths, np.int64),
+            settings=json.dumps(asdict(settings)),
+            skipped=np.array([name for name, _ in skipped], str),
+            skipped_reasons=np.array([cause for _, cause in skipped], str),
+        )
     print(f"Wrote {flags.output}: {len(names)} x {features.shape[1]} features, {len(skipped)} skipped.")
     if flags.preview:
         with atomic(flags.preview) as stream:
             stream.write(contact_sheet(names, strips))
         print(f"Wrote {flags.preview}.")
+
+
+def check_output(path: Path, suffix: str, inputs: Sequence[str]) -> None:
+    """Refuse, before any work, a file that cannot be written or that would spoil an input."""
+    if path.suffix.lower() != suffix:
+        raise ValueError(f"{path}: the name of this output must end in {suffix}.")
+    if path.is_dir():
+        raise ValueError(f"{path}: this is a folder; name a file.")
+    taken = {os.path.realpath(name) for name in inputs}
+    if os.path.realpath(path) in taken:
+        raise ValueError(f"{path}: this is also an input; choose another name.")
+    if suffix == ".png" and os.path.realpath(path.parent) in taken:
+        raise ValueError(f"{path}: the sheet would lie among a clip's frames; choose another folder.")
+    with naming(f"{path}: cannot be written", ValueError, end="."):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=path.parent).close()
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[BinaryIO]:
+    """A stream whose content replaces ``path`` only if the block succeeds."""
+    scratch = path.with_name(f".lbptop-{os.urandom(6).hex()}")
+    with naming(f"{path}: cannot be written", ValueError, end="."):
+        try:
+            with scratch.open("xb") as stream:
+                yield stream
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def tiles(clip: Pixels, clips: int) -> Pixels:
+    """Every frame in rows, or evenly spaced ones if they pass one clip's share of a sheet of ``clips``."""
+    count = min(len(clip), COLUMNS * (MAX_ROWS // clips))
+    scale = min(HEIGHT / clip.shape[1], WIDTH / clip.shape[2])
+    height, width = (max(round(side * scale), 1) for side in clip.shape[1:])
+    rows = np.full((-(-count // COLUMNS) * (HEIGHT + 1), COLUMNS * (WIDTH + 1)), 255, np.uint8)
+    for i, t in enumerate(np.linspace(0, len(clip) - 1, count).round().astype(int)):
+        top, left = i // COLUMNS * (HEIGHT + 1), i % COLUMNS * (WIDTH + 1)
+        rows[top : top + height, left : left + width] = resize(clip[t], (height, width))
+    return rows
+
+
+def contact_sheet(names: Sequence[str], strips: Sequence[Pixels]) -> bytes:
+    """A PNG of each clip's ``tiles`` under its name."""
+    parts = []
+    for name, strip in zip(names, strips, strict=True):
+        caption = np.full((CAPTION, strip.shape[1]), 255, np.uint8)
+        text = name[-120:].encode(errors="replace").decode()
+        cv2.putText(caption, text, (2, CAPTION - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0,), 1, cv2.LINE_AA)
+        parts += [caption, strip]
+    return cv2.imencode(".png", np.vstack(parts))[1].tobytes()

@@ -10,8 +10,7 @@ from numbers import Real
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, one_of, whole, wholes, within_limits
-from lbptop._errors import ClipError
+from lbptop._checks import MAX_FRAMES, ClipError, Pixels, as_pixels, one_of, whole, wholes, within_limits
 from lbptop._kernel import plane_codes
 from lbptop._neighbours import MAX_RADIUS, Plane, planes
 from lbptop._tally import BINS, tally
@@ -144,10 +143,8 @@ def _interior(pixels: Pixels, rx: int, ry: int, rows: int = 1, columns: int = 1)
     """The height and width that have codes, which must leave a pixel for every block."""
     _, height, width = pixels.shape
     if height < 2 * ry + rows or width < 2 * rx + columns:
-        raise ClipError(
-            f"frames {height} high and {width} wide are too small; these settings need at least "
-            f"{2 * ry + rows} by {2 * rx + columns}"
-        )
+        need = f"these settings need at least {2 * ry + rows} by {2 * rx + columns}"
+        raise ClipError(f"frames {height} high and {width} wide are too small; {need}")
     return height - 2 * ry, width - 2 * rx
 
 

@@ -1,20 +1,23 @@
-"""Any source to a grey clip of the mouth."""
+"""Any source to a grey clip of the mouth, which a box, the face or the eyes place in each frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_low
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lbptop._checks import Pixels, collect, one_of, wholes, within_limits
-from lbptop._errors import ClipError, naming
-from lbptop._mouth import mouths_by_eyes, mouths_by_face
-from lbptop._regions import blend_fields, resize
-from lbptop._sources import Source, open_frames, source_name
+from lbptop._checks import ClipError, Pixels, collect, naming, one_of, wholes, within_limits
+from lbptop._regions import Region, blend_fields, cut, resize
+from lbptop._sources import Frames, Source, open_frames, source_name
+from lbptop._tracking import track_face
 
 BOX = ("left", "top", "width", "height")
 MAX_SIDE = 16_384
+MOUTH_SHAPE = (60, 80)
+MOUTH_IN_FACE = Region(0.3j, 0.58)  # in widths of the cascade's box
+MOUTH_FROM_EYES = Region(1.15j, 1.6)  # in distances between the eyes
+SEARCH_PIXELS = 240 * 320
 
 
 def read_clip(
@@ -122,10 +125,7 @@ def _eye_positions(eyes: ArrayLike) -> NDArray[np.float64]:
 
 def _inside(frame: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
     if top + height > frame.shape[0] or left + width > frame.shape[1]:
-        raise ClipError(
-            f"the box reaches x={left + width} y={top + height}, "
-            f"outside a frame {frame.shape[1]} wide and {frame.shape[0]} high"
-        )
+        raise ClipError(f"the box reaches x={left + width} y={top + height}, outside {_extent(frame)}")
     return frame[top : top + height, left : left + width].copy()
 
 
@@ -133,3 +133,35 @@ def _stack(frames: list[Pixels]) -> Pixels:
     shape = tuple(median_low(frame.shape[axis] for frame in frames) for axis in (0, 1))
     within_limits(len(frames), len(frames) * shape[0] * shape[1])
     return np.stack([frame if frame.shape == shape else resize(frame, shape) for frame in frames])
+
+
+def mouths_by_face(frames: Frames) -> Iterator[Pixels]:
+    """The mouth of the largest face. The search sees small copies; the crops come from the full frames."""
+    shape = next(frames()).shape
+    scale = min(1, (SEARCH_PIXELS / (shape[0] * shape[1])) ** 0.5)
+    small = max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
+    faces = track_face(collect(resize(blend_fields(frame), small) for frame in frames()))
+    enlarge = Region(0, shape[1] / small[1])
+    for frame, face in zip(frames(), faces, strict=False):
+        yield _crop(resize(frame, shape), enlarge.part(face).part(MOUTH_IN_FACE))
+
+
+def mouths_by_eyes(frames: Frames, eyes: NDArray[np.float64]) -> Iterator[Pixels]:
+    """The mouth below ``eyes``, which is (2, 2) for the whole clip or (frames, 2, 2)."""
+    points = np.sort(eyes @ np.array([1, 1j]), axis=-1) + (0.5 + 0.5j)
+    if points.ndim == 2 and (count := sum(1 for _ in frames())) != len(points):
+        raise ClipError(f"the clip has {count} frames, but the eyes are given for {len(points)}")
+    for t, frame in enumerate(frames()):
+        left, right = points if points.ndim == 1 else points[t]
+        yield _crop(frame, Region((left + right) / 2, right - left).part(MOUTH_FROM_EYES))
+
+
+def _crop(frame: Pixels, mouth: Region) -> Pixels:
+    x, y = mouth.centre.real, mouth.centre.imag
+    if not (0 <= x <= frame.shape[1] and 0 <= y <= frame.shape[0]):
+        raise ClipError(f"the mouth, at x={x:.0f} y={y:.0f}, is outside {_extent(frame)}")
+    return cut(blend_fields(frame), mouth, MOUTH_SHAPE)
+
+
+def _extent(frame: Pixels) -> str:
+    return f"a frame {frame.shape[1]} wide and {frame.shape[0]} high"

@@ -12,10 +12,14 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lbptop._checks import MAX_FRAMES, Pixels, as_pixels, within_limits
-from lbptop._errors import ClipError, naming
-from lbptop._suffixes import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from lbptop._checks import MAX_FRAMES, ClipError, Pixels, as_pixels, naming, within_limits
 
+# The endings of the file names that are read, in lower case.
+VIDEO_SUFFIXES = (
+    ".avi", ".mp4", ".mpg", ".mpeg", ".mov", ".m4v", ".mkv", ".webm",
+    ".wmv", ".flv", ".3gp", ".dv", ".vob", ".mts", ".m2ts", ".y4m",
+)  # fmt: skip
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | ArrayLike
 # Each call goes through the clip again, so that a large video is never held in memory.
 Frames = Callable[[], Iterator[Pixels]]
@@ -126,11 +130,8 @@ def _image(path: Path) -> Pixels:
 
 def _frame_files(folder: Path, pattern: str | None) -> list[Path]:
     """The frames in a folder, in natural order."""
-    images = [
-        path
-        for path in folder.iterdir()
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
-    ]
+    named = (path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
+    images = [path for path in named if not path.name.startswith(".") and not path.is_dir()]
     images.sort(key=lambda path: (_natural(path), path.name))
     if pattern is None:
         images = _main_sequence(images)
@@ -162,8 +163,6 @@ def _main_sequence(images: list[Path]) -> list[Path]:
     twins = [path for path in frames if first[_natural(path)] != path]
     if twins or len(others) >= len(frames):
         one, other = (first[_natural(twins[0])], twins[0]) if twins else (frames[0], others[0])
-        raise ClipError(
-            f"the folder holds more than one sequence of frames, such as {one.name} and {other.name}; "
-            "choose one with a pattern"
-        )
+        cause = f"the folder holds more than one sequence of frames, such as {one.name} and {other.name}"
+        raise ClipError(f"{cause}; choose one with a pattern")
     return frames

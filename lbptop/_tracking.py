@@ -1,20 +1,29 @@
-"""Following a face through a clip.
+"""Finding a face by the frontal cascade that ships with scikit-image, and following it through a clip.
 
 The cascade's box jumps by a tenth of its size between frames, which would swamp the XT and YT codes.
 So it only starts the track. Each frame is then aligned by its eyes and nose, which speech leaves still,
 with one reference view; being always the same view, it lets no error build up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import product
+from typing import Any
 
 import cv2
 import numpy as np
+from skimage.data import lbp_frontal_face_cascade_filename
+from skimage.feature import Cascade
 
-from lbptop._checks import Pixels
-from lbptop._errors import ClipError
-from lbptop._faces import QUARTER_TURNS, VIEWS, faces, median_box, sightings
+from lbptop._checks import ClipError, Pixels
 from lbptop._regions import Region, cut
 
+WINDOW = 24  # the side of the smallest face that the cascade sees
+QUARTER_TURNS = (1, 1j, -1j, -1)
+# (extent, scale) of the frame. Large faces come first; the box of a close-up reaches past the frame.
+SEARCHES = ((1.5, 0.5), (1, 1))
+SURROUNDS = (1.45, 1.6, 1.75)
+VIEWS = 2 * len(SURROUNDS)
 FACE = 64  # pixels across a face in a view, which is twice as wide
 UPPER_FACE = np.s_[44:74, 42:86]  # the eyes and nose in a view
 POINTS = np.array([(x, y) for y in range(46, 74, 5) for x in range(44, 86, 5)], np.float32)
@@ -24,16 +33,62 @@ STARTS = 5
 PROBES = 5
 
 
+def faces(frame: Pixels, turns: Sequence[complex] = QUARTER_TURNS) -> Iterator[Region]:
+    """Faces, large and upright ones first. Each of ``turns`` is a direction for a face's rows."""
+    for (extent, scale), turn in product(SEARCHES, turns):
+        height, width = frame.shape[::-1] if turn.imag else frame.shape
+        view = Region(complex(*frame.shape[::-1]) / 2, extent * width * turn)
+        shape = round(height * extent * scale), round(width * extent * scale)
+        if min(shape) <= WINDOW:
+            continue
+        for box in _boxes(cut(frame, view, shape), WINDOW, min(shape), votes=4):
+            seen = sightings(frame, view.part(box))
+            if len(seen) >= VIEWS * 2 / 3:
+                yield view.part(box).part(median_box(seen))
+
+
+def sightings(frame: Pixels, face: Region) -> list[Region]:
+    """The cascade's boxes in several close views of ``face``, in its units.
+
+    A real face is seen again at another scale and in a mirror. A chance pattern in hair or a wall is not.
+    """
+    seen = []
+    for surround in (Region(0, width) for width in SURROUNDS):
+        view = cut(frame, face.part(surround), (72, 72))
+        for side in (1, -1):
+            if boxes := _boxes(view[:, ::side], 32, 64, votes=6):
+                centre, across = min(boxes, key=lambda box: abs(box.centre))
+                seen.append(surround.part(Region(complex(side * centre.real, centre.imag), across)))
+    return seen
+
+
+def median_box(boxes: Sequence[Region]) -> Region:
+    """The median position and size of upright boxes."""
+    x, y, size = np.median([(box.centre.real, box.centre.imag, box.across.real) for box in boxes], axis=0)
+    return Region(complex(x, y), float(size))
+
+
+@cache
+def _cascade() -> Any:
+    return Cascade(lbp_frontal_face_cascade_filename())
+
+
+def _boxes(image: Pixels, smallest: int, largest: int, votes: int) -> list[Region]:
+    """Upright faces, largest first, from the centre of the image and in units of its width."""
+    rows, cols = image.shape
+    found = _cascade().detect_multi_scale(image, 1.1, 1, (smallest, smallest), (largest, largest), votes)
+    boxes = [(b["c"], b["r"], b["width"], b["height"]) for b in sorted(found, key=lambda box: -box["width"])]
+    return [Region(complex(x + (w - cols) / 2, y + (h - rows) / 2) / cols, w / cols) for x, y, w, h in boxes]
+
+
 def track_face(frames: Sequence[Pixels]) -> list[Region]:
     """The face's box in every frame."""
     cause = "no face found; if the clip shows only a mouth, say that it is cropped, or give a box or the eyes"
     middle_first = sorted(_spread(len(frames), STARTS), key=lambda t: abs(2 * t - len(frames)))
     for start in middle_first:
-        face = next(faces(frames[start]), None)
-        if face is None:
+        if (face := next(faces(frames[start]), None)) is None:
             continue
-        track = _follow(frames, start, face)
-        if track is None:
+        if (track := _follow(frames, start, face)) is None:
             cause = f"no face found in over {MAX_LOST:.0%} of the frames; trim the clip, or give a box"
         elif settled := _settle(frames, track):
             return settled
@@ -79,14 +134,8 @@ def _nearest_turn(face: Region) -> complex:
 def _align(reference: Pixels, frame: Pixels, face: Region) -> Region | None:
     """Shift, turn and scale ``face`` until it shows what ``reference`` does, if it can."""
     for levels in (3, 0):
-        moved, seen, _ = cv2.calcOpticalFlowPyrLK(  # type: ignore[call-overload]
-            _levelled(reference),
-            _levelled(_view(frame, face)),
-            POINTS,
-            None,
-            winSize=(13, 13),
-            maxLevel=levels,
-        )
+        views = _levelled(reference), _levelled(_view(frame, face))
+        moved, seen, _ = cv2.calcOpticalFlowPyrLK(*views, POINTS, None, winSize=(13, 13), maxLevel=levels)  # type: ignore[call-overload]
         seen = seen.ravel() == 1
         if seen.sum() < len(POINTS) / 2:
             return None

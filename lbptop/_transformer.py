@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from lbptop._batch import Settings, describe_into, empty_features
-from lbptop._errors import ClipError
+from lbptop._checks import ClipError
 
 
 @dataclass(eq=False, repr=False)
