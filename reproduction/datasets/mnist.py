@@ -56,25 +56,21 @@ def _read(name: str, data_dir: Path | None) -> np.ndarray:
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{path} is truncated or unreadable: {error}. {source.advice()}") from None
     if len(content) < size:
-        raise UserError(
-            f"{path} is truncated or another file: it holds {len(content):,} bytes, not {size:,}. "
-            + source.advice()
-        )
+        cause = f"it holds {len(content):,} bytes, not {size:,}"
+        raise UserError(f"{path} is truncated or another file: {cause}. {source.advice()}")
     if hashlib.sha256(content).hexdigest() != sha256:
         raise UserError(f"{path} is not MNIST's {name}: its checksum is wrong. {source.advice()}")
     return np.frombuffer(content, np.uint8, offset=header).reshape(shape[0], -1)
 
 
+def _part(name: str, data_dir: Path | None) -> Split:
+    images, labels = (_read(f"{name}-{kind}-ubyte", data_dir) for kind in ("images-idx3", "labels-idx1"))
+    return Split(images / np.float32(255), labels[:, 0].astype(np.int64))
+
+
 def load_mnist(data_dir: Path | None) -> Dataset:
     """The first 50,000 training images, the last 10,000, and the 10,000 test images."""
-    train, test = (
-        Split(
-            _read(f"{part}-images-idx3-ubyte", data_dir) / np.float32(255),
-            _read(f"{part}-labels-idx1-ubyte", data_dir)[:, 0].astype(np.int64),
-        )
-        for part in ("train", "t10k")
-    )
-    return Dataset("mnist", train.take(slice(50000)), train.take(slice(50000, None)), test)
+    return Dataset("mnist", *_part("train", data_dir).cut(50000), _part("t10k", data_dir))
 
 
 def load_digits() -> Dataset:

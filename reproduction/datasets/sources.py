@@ -21,9 +21,8 @@ class Source:
     aliases: tuple[str, ...] = ()
 
     def advice(self) -> str:
-        return (
-            f"Get it from {self.mirrors[0]}{self.name}, put it in DIR/{self.folder}/ and pass --data-dir DIR."
-        )
+        address = self.mirrors[0] + self.name
+        return f"Get it from {address}, put it in DIR/{self.folder}/ and pass --data-dir DIR."
 
 
 def locate(source: Source, data_dir: Path | None) -> Path:
@@ -39,20 +38,16 @@ def locate(source: Source, data_dir: Path | None) -> Path:
             ours = pattern == "*" or path.relative_to(data_dir).parts[0].lower() in (source.folder, "raw")
             if ours and path.name.lower() in names and path.is_file():
                 return path
-    raise UserError(
-        f"{source.name} is neither in {data_dir} nor in {data_dir / source.folder}. "
-        f"{source.advice()} Without --data-dir it is downloaded."
-    )
+    absent = f"{source.name} is neither in {data_dir} nor in {data_dir / source.folder}."
+    raise UserError(f"{absent} {source.advice()} Without --data-dir it is downloaded.")
 
 
 def _download(source: Source) -> Path:
     folder = cache_folder() / source.folder
     downloader = pooch.HTTPDownloader(timeout=30, progressbar=sys.stderr.isatty())
-    for mirror in source.mirrors:
+    for address in (mirror + source.name for mirror in source.mirrors):
         try:
-            return Path(
-                pooch.retrieve(mirror + source.name, source.sha256, source.name, folder, None, downloader)
-            )
+            return Path(pooch.retrieve(address, source.sha256, source.name, folder, downloader=downloader))
         except ValueError:
             cause = "its checksum is wrong"
         except OSError as error:

@@ -18,6 +18,9 @@ class Split(NamedTuple):
     def take(self, rows: slice | np.ndarray) -> "Split":
         return Split(self.X[rows], self.y[rows])
 
+    def cut(self, place: int) -> tuple["Split", "Split"]:
+        return self.take(slice(place)), self.take(slice(place, None))
+
 
 def no_rows() -> np.ndarray:
     return np.empty(0)

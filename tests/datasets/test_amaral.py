@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from reproduction.experiments.costs.tables import table1
 
 from reproduction.datasets import amaral
 from reproduction.errors import UserError
+from reproduction.experiments.costs.tables import table1
 from reproduction.report.tables import printed
 
 DNA = {"tr": (331, 329, 740), "val": (133, 156, 311), "t": (303, 280, 603)}

@@ -5,13 +5,5 @@ from reproduction.datasets.lips.descriptors import Descriptors, describe_corpus
 from reproduction.datasets.lips.discovery import CORPORA, find_corpus
 from reproduction.datasets.lips.ouluvs import PHRASES
 
-__all__ = [
-    "CORPORA",
-    "PHRASES",
-    "Clip",
-    "Corpus",
-    "CorpusNotFound",
-    "Descriptors",
-    "describe_corpus",
-    "find_corpus",
-]
+__all__ = ["CORPORA", "PHRASES", "Clip", "Corpus", "CorpusNotFound", "Descriptors"]
+__all__ += ["describe_corpus", "find_corpus"]

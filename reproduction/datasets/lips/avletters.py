@@ -9,8 +9,8 @@ from string import ascii_uppercase
 import numpy as np
 from scipy.io import loadmat, whosmat
 
-import lbptop
-from reproduction.datasets.lips.layout import Layout, Recording, Scan
+from lbptop import ClipError
+from reproduction.datasets.lips.layout import GET_IT, Layout, Recording, Scan
 
 SUFFIX = ".mat"
 NAME = re.compile(r"([a-z])(\d+)_(\w+)-lips\.mat", re.IGNORECASE | re.ASCII)
@@ -19,13 +19,12 @@ MAX_VALUES = 50_000_000
 
 
 def scan(files: Sequence[Path], top: Path) -> Scan:
-    return Scan(
-        [
-            Recording(name[3].capitalize(), name[1].upper(), str(int(name[2])), path, "cropped")
-            for path in files
-            if (name := NAME.fullmatch(path.name))
-        ]
-    )
+    found = Scan()
+    for path in files:
+        if name := NAME.fullmatch(path.name):
+            letter, repeat, speaker = name[1].upper(), str(int(name[2])), name[3].capitalize()
+            found.recordings.append(Recording(speaker, letter, repeat, path, "cropped"))
+    return found
 
 
 def read_mat(path: Path) -> np.ndarray:
@@ -35,22 +34,16 @@ def read_mat(path: Path) -> np.ndarray:
             values = sum(math.prod(map(int, shape)) for _, shape, _ in whosmat(stream))
             contents = loadmat(stream, variable_names=VARIABLES) if values <= MAX_VALUES else None
     except Exception:  # SciPy raises errors of a dozen kinds on a damaged file.
-        raise lbptop.ClipError("it is damaged, or not a MATLAB file of version 4 to 7") from None
+        raise ClipError("it is damaged, or not a MATLAB file of version 4 to 7") from None
     if contents is None:
-        raise lbptop.ClipError(f"it declares over {MAX_VALUES:,} values")
+        raise ClipError(f"it declares over {MAX_VALUES:,} values")
     if missing := [name for name in VARIABLES if name not in contents]:
-        raise lbptop.ClipError(f"it has no variable {missing[0]!r}")
+        raise ClipError(f"it has no variable {missing[0]!r}")
     pixels, shape = np.asarray(contents["vid"]), np.ravel(contents["siz"])
-    if (
-        shape.dtype.kind not in "iuf"
-        or len(shape) != 3
-        or not np.all((shape >= 1) & (shape == shape.round()))
-    ):
-        raise lbptop.ClipError("'siz' is not a height, a width and a number of frames")
+    if shape.dtype.kind not in "iuf" or len(shape) != 3 or not all((shape >= 1) & (shape == shape.round())):
+        raise ClipError("'siz' is not a height, a width and a number of frames")
     if math.prod(shape.tolist()) != pixels.size:
-        raise lbptop.ClipError(
-            f"'vid' has {pixels.size:,} values, which does not fit 'siz' = {shape.tolist()}"
-        )
+        raise ClipError(f"'vid' has {pixels.size:,} values, which does not fit 'siz' = {shape.tolist()}")
     return pixels.reshape(shape.astype(int), order="F").transpose(2, 0, 1)
 
 
@@ -58,10 +51,7 @@ LAYOUT = Layout(
     title="AVLetters",
     scan=scan,
     example="Lips/A1_Anya-lips.mat",
-    advice=(
-        "Get it from http://www.ee.surrey.ac.uk/Projects/LILiR/datasets/avletters1/index.html "
-        "and pass the folder that holds it as --data-dir."
-    ),
+    advice=GET_IT.format("http://www.ee.surrey.ac.uk/Projects/LILiR/datasets/avletters1/index.html"),
     classes=tuple(ascii_uppercase),
     archive=r"av[ _-]?letters(?![ _-]?2(?!\d))",
     published=(10, 26, 780),

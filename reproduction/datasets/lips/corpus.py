@@ -1,18 +1,20 @@
 """A corpus, its clips, and the account of what was found."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from reproduction.datasets.user.wording import listed
 from reproduction.errors import UserError
 
 # One speaker to test on, one to validate on and one to train on.
 MIN_SPEAKERS = 3
 MIN_CLASSES = 2
 MOUTHS = {"detect": "full faces", "cropped": "mouth crops"}
+COUNTS = "{:,} speakers, {:,} classes, {:,} clips."
 #: The folder of the cache that holds unpacked archives, mouths and descriptors.
 CACHE = "lip-corpora"
 
@@ -54,14 +56,20 @@ class Corpus:
         speakers = Counter(clip.speaker for clip in self.clips)
         mouths = Counter(clip.mouth for clip in self.clips)
         counts = len(speakers), len(self.classes), len(self.clips)
-        lines = [
-            "{}: {:,} speakers, {:,} classes, {:,} clips.".format(self.title, *counts),
-            *_comparison(counts, self.published),
+        lines = [f"{self.title}: {COUNTS.format(*counts)}"]
+        if self.published:
+            gaps = zip(("speakers", "classes", "clips"), np.subtract(counts, self.published), strict=True)
+            differences = ", ".join(f"{noun} {gap:+,}" for noun, gap in gaps if gap)
+            verdict = f"Found differs: {differences}." if differences else "The counts agree."
+            lines.append(f"Published: {COUNTS.format(*self.published)} {verdict}")
+        lines += [
             f"Speakers (clips): {', '.join(f'{name} ({count})' for name, count in speakers.items())}.",
             f"Classes: {', '.join(self.classes)}.",
             f"By default read as: {', '.join(f'{MOUTHS[mouth]} ({n:,})' for mouth, n in mouths.items())}.",
-            *_left_out(self.unused),
         ]
+        for reason in dict.fromkeys(self.unused.values()):
+            names = [name for name, cause in self.unused.items() if cause == reason]
+            lines.append(f"Not used, {reason}: {listed(names, most=3)}")
         return "\n".join(lines)
 
 
@@ -72,26 +80,3 @@ def require_enough(clips: Sequence[Clip], what: str) -> None:
         if len(names) < least:
             found = f"only {', '.join(names)}" if names else "none"
             raise UserError(f"Leaving one speaker out needs at least {least} {noun}; {what} has {found}.")
-
-
-def _comparison(counts: tuple[int, int, int], published: tuple[int, int, int] | None) -> list[str]:
-    if published is None:
-        return []
-    differences = [
-        f"{noun} {found - known:+,}"
-        for noun, found, known in zip(("speakers", "classes", "clips"), counts, published, strict=True)
-        if found != known
-    ]
-    verdict = f"Found differs: {', '.join(differences)}." if differences else "The counts agree."
-    return ["Published: {:,} speakers, {:,} classes, {:,} clips. {}".format(*published, verdict)]
-
-
-def _left_out(unused: Mapping[str, str], examples: int = 3) -> list[str]:
-    by_reason = defaultdict(list)
-    for name, reason in unused.items():
-        by_reason[reason].append(name)
-    return [
-        f"Not used, {reason}: {', '.join(names[:examples])}"
-        + (f" and {len(names) - examples:,} more" if len(names) > examples else "")
-        for reason, names in by_reason.items()
-    ]

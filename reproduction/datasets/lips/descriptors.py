@@ -1,6 +1,7 @@
-"""The LBP-TOP descriptors of a whole corpus, computed in parallel and cached clip by clip."""
+"""Each clip of a corpus to grey mouth frames and an LBP-TOP descriptor, in parallel and through a cache."""
 
 import os
+import stat
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -11,13 +12,16 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import lbptop
-from reproduction.datasets.lips import mouths
+from reproduction.datasets.lips import avletters
 from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, require_enough
 from reproduction.datasets.lips.normalisations import normalised
-from reproduction.datasets.lips.tree import printable
+from reproduction.datasets.lips.tree import printable, walk
 from reproduction.errors import UserError
-from reproduction.files import digest
+from reproduction.files import digest, sha256
 from reproduction.running.store import Store, code_version, key_of
+
+SIZE = (60, 80)
+MAX_CLIP_BYTES = 4 * 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +60,8 @@ def describe_corpus(
         raise UserError(f"mouth must be {' or '.join(MOUTHS)}, not {mouth!r}.")
     features = np.empty((len(corpus.clips), _length(settings)), np.float32)
     describe = partial(_describe, settings=settings, store=Store(cache_dir / CACHE / "clips"))
-    results = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)(
-        delayed(describe)(clip, mouth or clip.mouth) for clip in corpus.clips
-    )
+    parallel = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)
+    results = parallel(delayed(describe)(clip, mouth or clip.mouth) for clip in corpus.clips)
     good: list[Clip] = []
     skipped = {}
     for clip, result in zip(corpus.clips, results, strict=True):
@@ -87,7 +90,7 @@ def _descriptor(frames: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
 def _length(settings: Mapping[str, Any]) -> int:
     """The length of a descriptor. Settings that would fail on every clip fail here, once."""
     try:
-        return len(_descriptor(np.zeros((1, *mouths.SIZE), np.uint8), settings))
+        return len(_descriptor(np.zeros((1, *SIZE), np.uint8), settings))
     except (TypeError, ValueError) as error:
         raise UserError(f"Bad LBP-TOP settings: {error}") from None
 
@@ -95,8 +98,8 @@ def _length(settings: Mapping[str, Any]) -> int:
 def _describe(clip: Clip, mouth: str, settings: Mapping[str, Any], store: Store) -> np.ndarray | str:
     """The descriptor of a clip, or the cause of its failure."""
     try:
-        key = key_of(code_version(), mouth, mouths.contents(clip))
-        read = partial(mouths.read_mouth, clip, mouth)
+        key = key_of(code_version(), mouth, _contents(clip))
+        read = partial(read_mouth, clip, mouth)
         if mouth == "detect":
             read = partial(store.remembered, key, np.ndarray, read)
         return store.remembered(key_of(key, settings), np.ndarray, lambda: _descriptor(read(), settings))
@@ -118,3 +121,32 @@ def _complaint(corpus: Corpus, skipped: Mapping[str, str]) -> str:
         advice = "--skip-bad would leave nothing. If the clips show only the mouth, pass --mouth cropped."
     listing = "".join(f"  {name}: {cause}\n" for name, cause in skipped.items())
     return f"{len(skipped):,} of {len(corpus.clips):,} clips{where} cannot be used:\n{listing}{advice}"
+
+
+def read_mouth(clip: Clip, mouth: str) -> np.ndarray:
+    """(frames, 60, 80) uint8. A bad clip raises ``lbptop.ClipError``."""
+    source = clip.source
+    if isinstance(source, Path) and source.suffix.lower() == avletters.SUFFIX:
+        source = avletters.read_mat(source)
+    return lbptop.read_clip(source, mouth=mouth, size=SIZE)
+
+
+def _contents(clip: Clip) -> list[str]:
+    """The names and hashes of what ``read_mouth`` would read."""
+    if isinstance(clip.source, np.ndarray):
+        return [digest(clip.source)]
+    if isinstance(files := clip.source, Path):
+        files = tuple(p for p in walk(files).files if p.suffix.lower() in lbptop.IMAGE_SUFFIXES) or (files,)
+    hashes, total = [], 0
+    for path in files:
+        try:
+            status = path.stat()
+            total += status.st_size
+            if not stat.S_ISREG(status.st_mode):
+                raise lbptop.ClipError(f"{path}: it is not a plain file")
+            if total > MAX_CLIP_BYTES:
+                raise lbptop.ClipError(f"it is over {MAX_CLIP_BYTES / 2**30:.0f} GiB; cut it into utterances")
+            hashes += [path.name, sha256(path)]
+        except OSError as error:
+            raise lbptop.ClipError(f"{path}: {error.strerror}") from None
+    return hashes

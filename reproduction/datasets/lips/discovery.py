@@ -1,15 +1,16 @@
-"""From a corpus's name and a folder to its clips."""
+"""From a corpus's name and a folder to its clips, with one recording of each utterance."""
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import lbptop
 from reproduction.datasets.lips import archives, avletters, demo, folder, miracl, ouluvs, ouluvs2
-from reproduction.datasets.lips.corpus import CACHE, Clip, Corpus, CorpusNotFound, require_enough
+from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, CorpusNotFound, require_enough
 from reproduction.datasets.lips.layout import Layout, Recording, Scan
-from reproduction.datasets.lips.selection import select
 from reproduction.datasets.lips.tree import Tree, natural, relative, walk
 from reproduction.errors import UserError
 
@@ -47,34 +48,28 @@ def find_corpus(name: str, data_dir: Path | None, cache_dir: Path) -> Corpus:
         tree = walk(unpacked)
         scan = layout.scan(tree.files, unpacked)
     if not scan.recordings:
-        raise CorpusNotFound(
-            f"{layout.title}: {data_dir} has no files like {layout.example}."
-            f"{_unopened(delivered, [path for path in packed if path not in named], top)} {layout.advice}"
-        )
+        absent = f"{layout.title}: {data_dir} has no files like {layout.example}."
+        hint = _unopened(delivered, [path for path in packed if path not in named], top)
+        raise CorpusNotFound(f"{absent}{hint} {layout.advice}")
     corpus = _assemble(name, layout, scan, tree)
     require_enough(corpus.clips, str(data_dir))
     return corpus
 
 
 def _assemble(name: str, layout: Layout, scan: Scan, tree: Tree) -> Corpus:
-    chosen, copies = select(scan.recordings, layout.preferred)
+    chosen, copies = _select(scan.recordings, layout.preferred)
     labels = {one.label for one in chosen}
     classes = tuple(sorted(labels, key=layout.classes.index if layout.classes else natural))
     order = {label: index for index, label in enumerate(classes)}
     chosen.sort(key=lambda one: (natural(one.speaker), order[one.label], natural(one.repeat)))
     root = _common_folder(chosen)
-    clips = tuple(
-        Clip(relative(one.path, root), one.speaker, one.label, one.frames or one.path, str(one.mouth))
-        for one in chosen
-    )
+    named = ((relative(one.path, root), one) for one in chosen)
+    clips = tuple(Clip(name, r.speaker, r.label, r.frames or r.path, str(r.mouth)) for name, r in named)
     used = {path for one in chosen for path in one.files}
     suffixes = {*lbptop.VIDEO_SUFFIXES, *lbptop.IMAGE_SUFFIXES, avletters.SUFFIX}
     reasons = scan.passed_over | copies
-    others = tree.closed | {
-        path: reasons.get(path, f"not named like {layout.example}")
-        for path in tree.files
-        if path.suffix.lower() in suffixes and path not in used
-    }
+    unread = (path for path in tree.files if path.suffix.lower() in suffixes and path not in used)
+    others = tree.closed | {path: reasons.get(path, f"not named like {layout.example}") for path in unread}
     # What lies outside the corpus's folders belongs to something else.
     scope = _common_folder(scan.recordings)
     unused = {relative(path, scope): reason for path, reason in others.items() if path.is_relative_to(scope)}
@@ -91,3 +86,31 @@ def _unopened(tree: Tree, packed: Sequence[Path], top: Path) -> str:
     places += [f"{relative(path, top)}: {reason}" for path, reason in list(tree.closed.items())[:1]]
     more = len(packed) + len(tree.closed) - len(places)
     return f" Not searched: {', '.join(places)}{f' and {more:,} more' if more else ''}." if places else ""
+
+
+def _select(recordings: Sequence[Recording], preferred: str) -> tuple[list[Recording], dict[Path, str]]:
+    """The recordings to use, and the reason for leaving out each other file.
+
+    The form, faces or crops, that holds more utterances is used for every speaker who has it. The two are
+    never mixed within a speaker, since nothing proves that they number the repeats alike.
+    """
+
+    def coverage(mouth: str) -> tuple[int, bool]:
+        return len({one.utterance for one in recordings if one.mouth == mouth}), mouth == preferred
+
+    main = max(MOUTHS, key=coverage)
+    recordings = [replace(one, mouth=one.mouth or main) for one in recordings]
+    covered = {one.speaker for one in recordings if one.mouth == main}
+    copies = defaultdict(list)
+    left_out: dict[Path, str] = {}
+    for one in recordings:
+        if one.mouth == main or one.speaker not in covered:
+            copies[one.utterance].append(one)
+        else:
+            left_out |= dict.fromkeys(one.files, f"the speaker's {MOUTHS[main]} are used instead")
+    chosen = []
+    for same in copies.values():
+        best, *others = sorted(same, key=lambda one: (-len(one.files), len(one.path.parts)))
+        chosen.append(best)
+        left_out |= {path: "another copy of the utterance is used" for one in others for path in one.files}
+    return chosen, left_out

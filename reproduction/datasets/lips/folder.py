@@ -24,19 +24,11 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
     clips = homes[_home(homes, top)]
     speakers = _names(path.parents[1] for path in clips)
     labels = _names(path.parent for path in clips)
-    return Scan(
-        [
-            Recording(
-                speakers[path.parents[1]],
-                labels[path.parent],
-                path.name if frames else path.stem,
-                path,
-                "detect",
-                images_inside=frames,
-            )
-            for path, frames in clips.items()
-        ]
-    )
+    found = Scan()
+    for path, frames in clips.items():
+        utterance = speakers[path.parents[1]], labels[path.parent], path.name if frames else path.stem
+        found.recordings.append(Recording(*utterance, path, "detect", images_inside=frames))
+    return found
 
 
 def _clips(files: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
@@ -53,20 +45,14 @@ def _clips(files: Sequence[Path]) -> dict[Path, tuple[Path, ...]]:
 
 def _home(homes: Mapping[Path, Collection[Path]], top: Path) -> Path:
     """The folder of the speakers' folders. Two that could each be the corpus are not guessed between."""
-    complete = [
-        home
-        for home, clips in homes.items()
-        if len({path.parents[1].name for path in clips}) >= MIN_SPEAKERS
-        and len({path.parent.name for path in clips}) >= MIN_CLASSES
-    ]
+    complete = [home for home in homes if len({p.parents[1].name for p in homes[home]}) >= MIN_SPEAKERS]
+    complete = [home for home in complete if len({p.parent.name for p in homes[home]}) >= MIN_CLASSES]
     if top in complete:
         return top
     if len(complete) > 1:
         names = ", ".join(relative(home, top) for home in complete)
-        raise UserError(
-            f"{top} holds several corpora ({names}), or its clips lie a folder too deep. "
-            f"Point --data-dir at one folder that holds {EXAMPLE}."
-        )
+        doubt = f"{top} holds several corpora ({names}), or its clips lie a folder too deep."
+        raise UserError(f"{doubt} Point --data-dir at one folder that holds {EXAMPLE}.")
     return max(complete or homes, key=lambda home: len(homes[home]))
 
 

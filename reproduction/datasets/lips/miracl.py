@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import lbptop
-from reproduction.datasets.lips.face_or_crop import face_or_crop
-from reproduction.datasets.lips.layout import Layout, Recording, Scan
+from reproduction.datasets.lips.layout import GET_IT, Layout, Recording, Scan, face_or_crop
 
 PHRASES = (
     "Stop navigation",
@@ -37,13 +36,11 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
                 found.passed_over[path] = "depth images"
             elif 1 <= int(name[3]) <= len(PHRASES):
                 speakers[path.parents[3]][path.parent, suffix].append(path)
-    for speaker, clips in speakers.items():
-        mouth = face_or_crop(frames[0] for frames in clips.values())
+    for home, clips in speakers.items():
+        speaker, mouth = home.name.upper(), face_or_crop(frames[0] for frames in clips.values())
         for (folder, _), frames in clips.items():
             phrase, repeat = PHRASES[int(folder.parent.name) - 1], str(int(folder.name))
-            found.recordings.append(
-                Recording(speaker.name.upper(), phrase, repeat, folder, mouth, tuple(frames))
-            )
+            found.recordings.append(Recording(speaker, phrase, repeat, folder, mouth, tuple(frames)))
     return found
 
 
@@ -51,10 +48,7 @@ LAYOUT = Layout(
     title="MIRACL-VC1 phrases",
     scan=scan,
     example="F01/phrases/01/01/color_001.jpg",
-    advice=(
-        "Get it from https://sites.google.com/site/achrafbenhamadou/-datasets/miracl-vc1 "
-        "and pass the folder that holds it as --data-dir."
-    ),
+    advice=GET_IT.format("https://sites.google.com/site/achrafbenhamadou/-datasets/miracl-vc1"),
     classes=PHRASES,
     archive=r"miracl[ _-]?vc",
     published=(15, 10, 1500),

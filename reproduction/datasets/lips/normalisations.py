@@ -40,9 +40,8 @@ def paced(clip: np.ndarray) -> np.ndarray:
     return np.tensordot(shares.astype(clip.dtype), clip, 1)
 
 
-NORMALISATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    one.__name__: one for one in (blurred, moving, centred, paced)
-}
+Normalisation = Callable[[np.ndarray], np.ndarray]
+NORMALISATIONS: dict[str, Normalisation] = {one.__name__: one for one in (blurred, moving, centred, paced)}
 
 
 def normalised(clip: np.ndarray, names: Sequence[str]) -> np.ndarray:

@@ -22,6 +22,7 @@ PHRASES = (
 )
 STEMS = ("excuse", "goodby", "hello", "how", "nice", "seeyou", "sorry", "thank", "time", "welcome")
 PHRASE_OF = dict(zip(STEMS, PHRASES, strict=True)) | {text.lower().replace(" ", ""): text for text in PHRASES}
+ON_REQUEST = "The University of Oulu hands {} out on request; pass its folder as --data-dir."
 
 SPEAKER = re.compile(r"p(\d+)", re.IGNORECASE)
 VIDEO = re.compile(r"([a-z]+)[ _-]?(\d+)", re.IGNORECASE)
@@ -30,23 +31,16 @@ IMAGE = re.compile(r"(p(\d+)_(\d+)_(\d+))_\d+(_roi_(?:colou?r|gr[ae]y))", re.IGN
 
 def scan(files: Sequence[Path], top: Path) -> Scan:
     found = Scan()
-    _add_videos(found, [path for path in files if path.suffix.lower() in lbptop.VIDEO_SUFFIXES])
-    _add_images(found, [path for path in files if path.suffix.lower() in lbptop.IMAGE_SUFFIXES])
-    return found
-
-
-def _add_videos(found: Scan, videos: Sequence[Path]) -> None:
-    for path in videos:
+    for path in (path for path in files if path.suffix.lower() in lbptop.VIDEO_SUFFIXES):
         name = VIDEO.fullmatch(path.stem)
         speaker = SPEAKER.fullmatch(path.parent.name) or SPEAKER.fullmatch(path.parent.parent.name)
-        if not (name and speaker):
-            continue
-        if phrase := PHRASE_OF.get(name[1].lower()):
-            found.recordings.append(
-                Recording(f"P{int(speaker[1]):03}", phrase, str(int(name[2])), path, "detect")
-            )
-        else:
+        if name and speaker and (phrase := PHRASE_OF.get(name[1].lower())):
+            utterance = f"P{int(speaker[1]):03}", phrase, str(int(name[2]))
+            found.recordings.append(Recording(*utterance, path, "detect"))
+        elif name and speaker:
             found.passed_over[path] = "not one of the ten phrases"
+    _add_images(found, [path for path in files if path.suffix.lower() in lbptop.IMAGE_SUFFIXES])
+    return found
 
 
 def _add_images(found: Scan, images: Sequence[Path]) -> None:
@@ -62,21 +56,15 @@ def _add_images(found: Scan, images: Sequence[Path]) -> None:
                 found.passed_over[path] = "not one of the ten phrases"
     for (speaker, phrase, repeat, folder, _), named in clips.items():
         patterns, frames = zip(*named, strict=True)
-        found.recordings.append(
-            Recording(
-                f"P{speaker:03}", PHRASES[phrase - 1], str(repeat), folder / patterns[0], "cropped", frames
-            )
-        )
+        utterance = f"P{speaker:03}", PHRASES[phrase - 1], str(repeat)
+        found.recordings.append(Recording(*utterance, folder / patterns[0], "cropped", frames))
 
 
 LAYOUT = Layout(
     title="OuluVS",
     scan=scan,
     example="P004/Hello1/Hello1.avi or P001_ROI/P001_01_01_001_ROI_color.bmp",
-    advice=(
-        "The University of Oulu hands OuluVS out on request; pass its folder as --data-dir. "
-        "To try the method without it, use --corpus demo."
-    ),
+    advice=ON_REQUEST.format("OuluVS") + " To try the method without it, use --corpus demo.",
     classes=PHRASES,
     archive=r"oulu[ _-]?vs(?![ _-]?2(?!\d))",
     published=(20, 10, 817),

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import lbptop
-from reproduction.datasets.lips.face_or_crop import face_or_crop
-from reproduction.datasets.lips.layout import Layout, Recording, Scan
-from reproduction.datasets.lips.ouluvs import PHRASES
+from reproduction.datasets.lips.layout import Layout, Recording, Scan, face_or_crop
+from reproduction.datasets.lips.ouluvs import ON_REQUEST, PHRASES
 
 VIDEO = re.compile(r"s(\d+)_v(\d+)_u(\d+)", re.IGNORECASE)
 FRONTAL = 1
@@ -39,7 +38,7 @@ LAYOUT = Layout(
     title="OuluVS2 phrases, frontal view",
     scan=scan,
     example="s1_v1_u31.mp4",
-    advice="The University of Oulu hands OuluVS2 out on request; pass its folder as --data-dir.",
+    advice=ON_REQUEST.format("OuluVS2"),
     classes=PHRASES,
     archive=r"oulu[ _-]?vs[ _-]?2(?!\d)",
 )

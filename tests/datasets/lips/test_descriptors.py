@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import lbptop
-from reproduction.datasets.lips import describe_corpus, descriptors, mouths
+from reproduction.datasets.lips import describe_corpus, descriptors
 from reproduction.datasets.lips.normalisations import normalised
 from reproduction.errors import UserError
 
@@ -18,13 +18,13 @@ def corpus(write, find):
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the clips that are read from their files."""
-    names, read = [], mouths.read_mouth
+    names, read = [], descriptors.read_mouth
 
     def counting(clip, mouth):
         names.append(clip.name)
         return read(clip, "cropped")
 
-    monkeypatch.setattr(mouths, "read_mouth", counting)
+    monkeypatch.setattr(descriptors, "read_mouth", counting)
     return names
 
 
@@ -106,7 +106,7 @@ def test_skipping_must_leave_three_speakers(corpus, write, describe):
 
 
 def test_a_huge_clip_is_not_read(corpus, write, describe, reads):
-    os.truncate(write.root / "Lips/A1_Yi-lips.mat", mouths.MAX_CLIP_BYTES + 1)
+    os.truncate(write.root / "Lips/A1_Yi-lips.mat", descriptors.MAX_CLIP_BYTES + 1)
     assert "over 4 GiB" in describe(corpus, skip_bad=True).skipped["A1_Yi-lips.mat"]
     assert "A1_Yi-lips.mat" not in reads
 
