@@ -10,7 +10,7 @@ from reproduction.models.backends import resolve_backend
 from reproduction.running.pools import Pool
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
-from reproduction.search.trials import Trials
+from reproduction.search.swarm import Trials
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -14,9 +14,8 @@ from reproduction.datasets.user.wording import counted, listed
 from reproduction.errors import UserError
 from reproduction.files import write_text
 from reproduction.learning import fitting, model_file, page, scoring
-from reproduction.learning.fitting import allowance_for, fit_network, not_classes, require_memory
+from reproduction.learning.fitting import allowance_for, fit_network, hold_out, not_classes, require_memory
 from reproduction.learning.procedure import Learned
-from reproduction.learning.splitting import hold_out
 from reproduction.models.backends import resolve_backend
 from reproduction.report.tables import markdown_table
 from reproduction.running.codec import as_json
@@ -33,37 +32,31 @@ MAX_FRACTIONS = 20
 def _check(data: Training, seconds: float) -> None:
     if data.X.shape[0] < MIN_ROWS:
         raise UserError(f"There are {data.X.shape[0]} rows, and fitting needs at least {MIN_ROWS}.")
-    if data.groups is not None and (count := len(set(data.groups))) < MIN_GROUPS:
-        raise UserError(
-            f"--groups needs {MIN_GROUPS} groups, to train, validate and score on. It has {count}."
-        )
+    if data.groups is not None and (n := len(set(data.groups))) < MIN_GROUPS:
+        raise UserError(f"--groups needs {MIN_GROUPS} groups, to train, validate and score on. It has {n}.")
     if data.y is not None:
         reason, values = not_classes(data.y), set(data.y.tolist())
         if len(values) > MAX_FRACTIONS and all(map(is_number, values)) and {".", ","} & set("".join(values)):
             reason = "holds measurements, not classes"
         if reason:
-            raise UserError(
-                f"The target {reason}. To learn without labels, leave its column out with --ignore instead."
-            )
+            advice = "To learn without labels, leave its column out with --ignore instead."
+            raise UserError(f"The target {reason}. {advice}")
     require_memory(data.X.shape, seconds)
 
 
 def _summary(data: Training, held: int) -> str:
     labels = "no labels" if data.y is None else f"{len(set(data.y)):,} classes"
     groups = "" if data.groups is None else f", {len(set(data.groups)):,} groups"
-    rows, columns = data.X.shape
-    return (
-        f"{rows:,} rows of {columns:,} columns, {labels}{groups}. {held:,} rows are held out for the score."
-    )
+    shape = "{:,} rows of {:,} columns".format(*data.X.shape)
+    return f"{shape}, {labels}{groups}. {held:,} rows are held out for the score."
 
 
 def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Learned:
     backend, allowance = resolve_backend(flags.backend), allowance_for(flags.time)
     y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
     estimate = allowance.search + allowance.training if y is None else allowance.seconds(len(y))
-    say(
-        f"Searching for up to {flags.time:,} s, then training for about {estimate - allowance.search:,.0f} s."
-    )
+    training = estimate - allowance.search
+    say(f"Searching for up to {flags.time:,} s, then training for about {training:,.0f} s.")
     say(f"Backend: {backend}. Compiling takes a minute more on first use.")
     with closing(Progress("Fit", estimate, 1)) as progress:
         runner = Runner(backend, None, Store(work), progress.advance)
@@ -75,8 +68,7 @@ def fit(flags: argparse.Namespace, page_path: Path) -> None:
     data = read_training(flags.file, **given)
     used = data.schema.titles(slice(None))
     notes = [*data.notes, f"Learning from {counted(len(used), 'column')}: {listed(used)}."]
-    for note in notes:
-        say(note)
+    say("\n".join(notes))
     work = flags.output.with_name(f".{flags.output.name}.work")
     try:
         _check(data, flags.time)
@@ -100,15 +92,11 @@ def fit(flags: argparse.Namespace, page_path: Path) -> None:
         method=page.method(scores.losses, scores.labelled),
         verdict=page.verdict(scores.losses, scores.labelled),
     )
-    history = {"history": fitting.history(fitted).to_dict("records")}
-    model_file.save(
-        model_file.Model(fitted.network, data.schema, as_json(vars(about) | history)), flags.output
-    )
+    stored = as_json(vars(about) | {"history": fitting.history(fitted).to_dict("records")})
+    model_file.save(model_file.Model(fitted.network, data.schema, stored), flags.output)
     shown = held[: page.MAP_ROWS]
-    features = fitted.network.transform(data.X[shown])
-    write_text(
-        page_path, page.page(about, fitted.search, features, None if data.y is None else data.y[shown])
-    )
+    features, labels = fitted.network.transform(data.X[shown]), None if data.y is None else data.y[shown]
+    write_text(page_path, page.page(about, fitted.search, features, labels))
     shutil.rmtree(work, ignore_errors=True)
     say(f"Wrote the model to {flags.output}, and its report to {page_path}.")
     print("", about.method, "", markdown_table(about.scores), "", about.verdict, sep="\n")

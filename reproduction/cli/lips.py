@@ -11,11 +11,10 @@ from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
 from reproduction.datasets import lips
 from reproduction.datasets.lips import Corpus, CorpusNotFound, Descriptors, find_corpus
 from reproduction.errors import UserError
-from reproduction.experiments.lips import corpus_table, tables
-from reproduction.experiments.lips.finished import Folds, model_name, split
+from reproduction.experiments.lips import tables
 from reproduction.experiments.lips.protocol import Descriptor, folds_of
 from reproduction.experiments.lips.registry import methods
-from reproduction.experiments.lips.scores import Scores
+from reproduction.experiments.lips.scores import Folds, Scores, model_name, split
 from reproduction.files import require_writable
 from reproduction.running.codec import as_json, encode
 from reproduction.running.finished import Finished, FinishedModels, Job
@@ -47,25 +46,19 @@ class CorpusRun:
         self.methods = {name: method for name, method in methods().items() if method.track in this.tracks}
         folder = self.flags.out / "lipreading" / "models" / f"{corpus.name}-{self.flags.budget}"
         checksums = {corpus.name: self.clips.checksum}
-        self.finished = FinishedModels(
-            folder, checksums, Folds, self.flags.keep, partial(split, list(self.folds))
-        )
+        models_in = partial(split, list(self.folds))
+        self.finished = FinishedModels(folder, checksums, Folds, self.flags.keep, models_in)
 
     def _require(self, given: Sequence[str] | None, speakers: Iterable[str]) -> None:
-        known = dict.fromkeys(speakers)
-        if unknown := [name for name in given or () if name not in known]:
-            raise UserError(
-                f"--speakers: {self.corpus.title} has no {unknown[0]}. It has {', '.join(known)}."
-            )
+        known = ", ".join(names := dict.fromkeys(speakers))
+        if unknown := [name for name in given or () if name not in names]:
+            raise UserError(f"--speakers: {self.corpus.title} has no {unknown[0]}. It has {known}.")
 
     def _describe(self, descriptor: Descriptor) -> Descriptors:
         options = {"mouth": self.flags.mouth, "jobs": self.this.jobs, "skip_bad": self.flags.skip_bad}
-        with tqdm(
-            total=len(self.corpus.clips), desc="Descriptors", unit="clip", disable=None, leave=False
-        ) as bar:
-            return lips.describe_corpus(
-                self.corpus, encode(descriptor), self.this.cache, **options, on_clip=bar.update
-            )
+        describe = partial(lips.describe_corpus, self.corpus, encode(descriptor), self.this.cache, **options)
+        with tqdm(self.corpus.clips, "Descriptors", unit="clip", disable=None, leave=False) as bar:
+            return describe(on_clip=bar.update)
 
     def _name(self, method: str, speaker: str) -> str:
         return model_name(method, self.flags.seed, list(self.folds), speaker)
@@ -90,9 +83,7 @@ class CorpusRun:
         return jobs
 
     def _scores(self, done: Mapping[str, Mapping[str, Finished[Folds]]], speakers: Iterable[str]) -> Scores:
-        outcomes = {
-            name: {one: done[name][one].outcome.outcomes[one][name] for one in speakers} for name in done
-        }
+        outcomes = {m: {one: done[m][one].outcome.outcomes[one][m] for one in speakers} for m in done}
         return Scores(self.corpus, self.clips, outcomes, self.flags.budget)
 
     def publish(self) -> Scores | None:
@@ -104,21 +95,18 @@ class CorpusRun:
         if lacking := [one for one in self.folds if not all(one in some for some in done.values())]:
             scores = self._scores(done, [one for one in self.folds if one not in lacking])
             title = f"# Accuracy (%) on {self.corpus.title}, {self.flags.budget} budget"
-            print(f"\n{title}\n\n{corpus_table.speakers_table(scores)}", flush=True)
-            advice = (
-                "" if self.flags.keep else " --keep adds the speakers that --out holds from earlier runs."
-            )
-            say(f"No table is written: this run lacks {', '.join(lacking)}.{advice}")
+            print(f"\n{title}\n\n{tables.speakers_table(scores)}", flush=True)
+            advice = " --keep adds the speakers that --out holds from earlier runs."
+            absent = ", ".join(lacking)
+            say(f"No table is written: this run lacks {absent}.{'' if self.flags.keep else advice}")
             return None
         done = {name: some for name in methods() if len(some := self._done(name)) == len(self.folds)}
-        scores, used = (
-            self._scores(done, self.folds),
-            [model for some in done.values() for model in some.values()],
-        )
+        scores = self._scores(done, self.folds)
+        used = [model for some in done.values() for model in some.values()]
         settings = {key: value for model in used for key, value in model.outcome.settings.items()}
         stem = self.flags.out / "lipreading" / self.corpus.name
-        self.this.publish(corpus_table.table(scores, settings), stem, self.finished.checksums, used)
-        corpus_table.draw_confusion(scores, stem.with_suffix(".png"))
+        self.this.publish(tables.corpus_table(scores, settings), stem, self.finished.checksums, used)
+        tables.draw_confusion(scores, stem.with_suffix(".png"))
         say(f"Drew the confusion matrices in {stem}.png.")
         return scores
 
@@ -127,17 +115,14 @@ def _read_lips(this: Invocation, runs: Sequence[CorpusRun]) -> dict[str, Scores]
     """Train what is lacking, and write the files of each corpus that is then complete."""
     if lacking := {run: jobs for run in runs if (jobs := run.jobs())}:
         plan = "; ".join(f"{len(jobs)} models on {run.corpus.name}" for run, jobs in lacking.items())
-        this.finish(
-            "Lip reading", plan, [(run.finished, job) for run, jobs in lacking.items() for job in jobs]
-        )
+        this.finish("Lip reading", plan, [(run.finished, job) for run in lacking for job in lacking[run]])
     return {run.corpus.name: scores for run in runs if (scores := run.publish())}
 
 
 def _table5(this: Invocation, scores: Mapping[str, Scores], missing: Sequence[str]) -> None:
     checksums = {name: one.clips.checksum for name, one in scores.items()}
-    this.publish(
-        tables.table5(scores, missing, this.flags.budget), this.flags.out / "sui2017/table5", checksums
-    )
+    table = tables.table5(scores, missing, this.flags.budget)
+    this.publish(table, this.flags.out / "sui2017/table5", checksums)
 
 
 def table1(request: Request) -> None:

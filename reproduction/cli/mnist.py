@@ -2,21 +2,18 @@
 
 import argparse
 from functools import partial
-from types import ModuleType
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
 from reproduction.datasets.mnist import load_digits, load_mnist
 from reproduction.datasets.splits import Dataset
 from reproduction.errors import UserError
-from reproduction.experiments.mnist import ablation as readings
-from reproduction.experiments.mnist import figures
-from reproduction.experiments.mnist import swarm_ablation as moves
+from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
 from reproduction.experiments.mnist.methods import Searched
 from reproduction.experiments.mnist.registry import METHODS, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
-from reproduction.experiments.mnist.tables import TABLES
+from reproduction.experiments.mnist.tables import TABLES, draw_convergence, draw_filters
 from reproduction.running.finished import FinishedModels, Job
 from reproduction.running.runner import Runner
 
@@ -42,10 +39,8 @@ def table(request: Request) -> None:
     add_keep_flag(parser)
     this = Invocation(parser, request, "sui2017")
     flags, dataset, filters = this.flags, _load(this.flags), {}
-    budget, folder = (
-        BUDGETS[dataset.name][flags.budget],
-        this.folder / "models" / f"{dataset.name}-{flags.budget}",
-    )
+    budget = BUDGETS[dataset.name][flags.budget]
+    folder = this.folder / "models" / f"{dataset.name}-{flags.budget}"
     data = dataset.without_test_labels(budget.rows)
     finished = FinishedModels(folder, {dataset.name: dataset.checksum()}, Model, flags.keep)
 
@@ -72,12 +67,10 @@ def table(request: Request) -> None:
     this.publish(TABLES[number](models), this.folder / request.name, finished.checksums, used)
     if number == 2:
         searched = models.named(*(name for name in names if isinstance(METHODS[name].learner, Searched)))
-        for name, draw, content in (
-            ("filters", figures.draw_filters, filters),
-            ("convergence", figures.draw_convergence, searched),
-        ):
+        figures = {"filters": (draw_filters, filters), "convergence": (draw_convergence, searched)}
+        for name, (draw, content) in figures.items():
             if content:
-                draw(content, dataset.name, this.folder / f"table2_{name}.png")  # type: ignore[arg-type]
+                draw(content, dataset.name, this.folder / f"table2_{name}.png")  # type: ignore[operator]
                 say(f"Drew table2_{name}.png.")
             elif not flags.keep:
                 (this.folder / f"table2_{name}.png").unlink(missing_ok=True)
@@ -85,20 +78,16 @@ def table(request: Request) -> None:
 
 def ablation(request: Request) -> None:
     """Either ablation, by the command's name."""
-    study: ModuleType = moves if request.name == "swarm_ablation" else readings
     this = Invocation(_parser(request), request, "sui2017")
-    flags, budget = this.flags, readings.BUDGETS[this.flags.budget]
+    study = ablations.ABLATIONS[request.name]
+    flags, budget = this.flags, ablations.BUDGETS[this.flags.budget]
     if "paper" not in this.tracks:
         raise UserError("The ablation has no improved track. Use --track paper.")
     dataset, rows = _load(flags), study.variants(budget)
-    data, plan = (
-        dataset.without_test(budget.rows),
-        f"{len(rows)} stacks with {budget.seeds} seeds each, on {dataset.name}",
-    )
-    with this.runner(
-        "Ablation", plan, budget.seeds * sum(row.seconds(data, budget) for row in rows)
-    ) as runner:
-        ratings = readings.over_seeds(runner, study.rate, rows, data, budget, flags.seed)
+    data = dataset.without_test(budget.rows)
     this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
-    made = study.table(ratings, dataset.name, flags.budget)
+    plan = f"{len(rows)} stacks with {budget.seeds} seeds each, on {dataset.name}"
+    estimate = budget.seeds * sum(row.seconds(data, budget) for row in rows)
+    with this.runner("Ablation", plan, estimate) as runner:
+        made = study.table(study.run(runner, data, budget, this.seeds), dataset.name, flags.budget)
     this.publish(made, this.folder / request.name, {dataset.name: dataset.checksum()})

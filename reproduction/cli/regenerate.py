@@ -66,10 +66,8 @@ def regenerate(request: Request) -> int:
         return 0
     if not find_spec("optuna"):
         raise UserError('The search study needs Optuna: pip install ".[study]"')
-    for command, words in [
-        *((step.command, arguments(step)) for step in plan),
-        ("claims", [str(flags["out"])]),
-    ]:
+    commands = [(step.command, arguments(step)) for step in plan] + [("claims", [str(flags["out"])])]
+    for command, words in commands:
         if status := import_module(f"reproduction.{command}").main(words):
             return int(status)
     return 0

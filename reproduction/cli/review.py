@@ -45,9 +45,8 @@ def compare(request: Request) -> int:
     if not flags.committed.is_dir():
         raise UserError(f"{flags.committed} is not a folder. Name a clone's results/ with --committed.")
     theirs = tables_in(flags.committed)
-    checks = [
-        comparison.compare(n, one, theirs.get(n, []), flags.tolerance) for n in tables for one in tables[n]
-    ]
+    runs = [(name, run) for name, versions in tables.items() for run in versions]
+    checks = [comparison.compare(name, run, theirs.get(name, []), flags.tolerance) for name, run in runs]
     print(*(check.markdown for check in checks), sep="\n")
     checked, departed = sum(c.checked for c in checks), sum(c.departed for c in checks)
     rule = RULE if flags.tolerance is None else f"{flags.tolerance:g} points"

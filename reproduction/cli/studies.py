@@ -1,5 +1,6 @@
 """The two studies on Amaral et al.'s data sets: of costs, and of searches."""
 
+from functools import partial
 from importlib.util import find_spec
 
 from reproduction.cli.console import Request, say
@@ -7,20 +8,19 @@ from reproduction.cli.invocation import Invocation, make_parser
 from reproduction.datasets.amaral import LOADERS, load
 from reproduction.datasets.mnist import load_digits
 from reproduction.errors import UserError
-from reproduction.experiments.costs import comparisons, tables
 from reproduction.experiments.costs import protocol as costs
-from reproduction.experiments.searches import fitness_table, methods_table
+from reproduction.experiments.costs import tables
 from reproduction.experiments.searches import protocol as searches
+from reproduction.experiments.searches import tables as results
 from reproduction.experiments.searches.methods import METHODS
 
 SEARCH_DATASETS, SEARCH_PARTS = ["mnist-subset", "dna", "rectangles"], ["fitness", "methods"]
 
 
 def cost_study(request: Request) -> None:
-    parser, about = make_parser(request), f"some of {', '.join(LOADERS)} (default: all)"
-    parser.add_argument(
-        "--datasets", nargs="+", choices=LOADERS, default=list(LOADERS), metavar="NAME", help=about
-    )
+    parser, names = make_parser(request), list(LOADERS)
+    about = f"some of {', '.join(names)} (default: all)"
+    parser.add_argument("--datasets", nargs="+", choices=names, default=names, metavar="NAME", help=about)
     this = Invocation(parser, request, "amaral2013")
     flags, budget = this.flags, costs.BUDGETS[this.flags.budget]
     if flags.track == "improved":
@@ -33,54 +33,43 @@ def cost_study(request: Request) -> None:
     with this.runner("Cost study", plan, sum(study.estimate for study in studies)) as runner:
         outcomes = dict(zip(names, runner.each(lambda study: study.run(runner), studies), strict=True))
 
-    checksums, errors = {one.name: one.checksum() for one in datasets}, tables.score(outcomes, datasets)
+    checksums = {dataset.name: dataset.checksum() for dataset in datasets}
+    errors = {dataset.name: tables.score(outcomes[dataset.name], dataset) for dataset in datasets}
     this.publish(tables.table1(datasets), this.folder / "table1", checksums)
     this.publish(tables.table2(outcomes, flags.budget), this.folder / "table2", checksums)
     this.publish(tables.table3(outcomes, errors, flags.budget), this.folder / "table3", checksums)
-    comparisons.draw_distributions(errors, flags.budget, this.folder / "table3.png")
+    tables.draw_distributions(errors, flags.budget, this.folder / "table3.png")
     say("Drew table3.png beside them.")
 
 
 def search_study(request: Request) -> None:
     parser, names = make_parser(request, track="both"), [*LOADERS, "digits"]
+    add = parser.add_argument
     about = f"some of {', '.join(names)} (default: {' '.join(SEARCH_DATASETS)})"
-    parser.add_argument(
-        "--datasets", nargs="+", choices=names, default=SEARCH_DATASETS, metavar="NAME", help=about
-    )
-    parser.add_argument(
-        "--parts", nargs="+", choices=SEARCH_PARTS, default=SEARCH_PARTS, help="(default: both)"
-    )
+    add("--datasets", nargs="+", choices=names, default=SEARCH_DATASETS, metavar="NAME", help=about)
+    add("--parts", nargs="+", choices=SEARCH_PARTS, default=SEARCH_PARTS, help="(default: both)")
     this = Invocation(parser, request, "search")
     flags, budget = this.flags, searches.BUDGETS[this.flags.budget]
     stacks, seeds = budget.stacks * ("fitness" in flags.parts), budget.seeds * ("methods" in flags.parts)
     if seeds and not find_spec("optuna"):
         raise UserError('One rival is Optuna\'s TPE: pip install ".[study]", or pass --parts fitness.')
-    datasets = {
-        name: load_digits() if name == "digits" else load(name, flags.data_dir) for name in flags.datasets
-    }
+    datasets = {n: load_digits() if n == "digits" else load(n, flags.data_dir) for n in flags.datasets}
     data = [searches.data_of(dataset, budget) for dataset in datasets.values()]
     plan = f"{stacks} stacks and {seeds} seeds of {len(METHODS)} searches on each of {', '.join(datasets)}"
-    estimate = sum(stacks * searches.stack_seconds(one, budget, budget.repeats) for one in data)
-    estimate += sum(
-        seeds * len(METHODS) * (budget.seconds + searches.stack_seconds(one, budget, 1)) for one in data
-    )
-    with this.runner("Search study", plan, estimate) as runner:
-        rated = runner.each(
-            lambda one: searches.rate_stacks(runner, one, budget, flags.seed), data if stacks else []
-        )
-        runs = runner.each(
-            lambda one: searches.run_searches(runner, one, budget, flags.seed), data if seeds else []
-        )
+    rating = sum(searches.stack_seconds(one, budget, budget.repeats) for one in data)
+    searching = sum(budget.seconds + searches.stack_seconds(one, budget, 1) for one in data)
+    with this.runner("Search study", plan, stacks * rating + seeds * len(METHODS) * searching) as runner:
+        rated = runner.each(partial(searches.rate_stacks, runner, budget, flags.seed), data if stacks else [])
+        runs = runner.each(partial(searches.run_searches, runner, budget, flags.seed), data if seeds else [])
 
     checksums = {name: dataset.checksum() for name, dataset in datasets.items()}
     rows = {name: len(one.X) for name, one in zip(datasets, data, strict=True)}
     if ratings := dict(zip(datasets, rated, strict=False)):
-        this.publish(fitness_table.table(ratings, flags.budget, rows), this.folder / "fitness", checksums)
-        fitness_table.draw(ratings, flags.budget, this.folder / "fitness.png")
+        this.publish(results.fitness_table(ratings, flags.budget, rows), this.folder / "fitness", checksums)
+        results.draw_fitnesses(ratings, flags.budget, this.folder / "fitness.png")
     if outcomes := dict(zip(datasets, runs, strict=False)):
         labels = {name: dataset.test.y for name, dataset in datasets.items()}
-        this.publish(
-            methods_table.table(outcomes, labels, flags.budget, rows), this.folder / "methods", checksums
-        )
-        methods_table.draw(outcomes, flags.budget, this.folder / "methods.png")
+        table = results.methods_table(outcomes, labels, flags.budget, rows)
+        this.publish(table, this.folder / "methods", checksums)
+        results.draw_methods(outcomes, flags.budget, this.folder / "methods.png")
     say("Drew a figure beside each table.")

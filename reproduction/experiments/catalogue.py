@@ -1,13 +1,13 @@
 """What the studies write below ``--out``, and the claims that are judged from it."""
 
 from pathlib import Path
+from typing import Any
 
 from reproduction.errors import UserError
-from reproduction.experiments import version1
-from reproduction.experiments.costs.comparisons import costs
-from reproduction.experiments.lips import claims as lips
+from reproduction.experiments.costs.tables import costs
+from reproduction.experiments.lips import tables as lips
 from reproduction.experiments.mnist import claims as mnist
-from reproduction.experiments.searches.fitness_table import fitness
+from reproduction.experiments.searches.tables import fitness
 from reproduction.experiments.speed import race, results
 from reproduction.files import reading_json
 from reproduction.report.tables import FORMAT_VERSION, Stored
@@ -28,15 +28,31 @@ CLAIMS: dict[str, Rule] = {
     "Ours: the improved track beats the paper on MNIST": mnist.improved_mnist,
     "Ours: the improved mSDA beats an SVM on the same lip descriptors": lips.improved_lips,
 }
+#: The part of an id that each text of a row or a column stands for. Any other stands for itself.
+#: These words are those of format version 1, whose cells have no id, and never change.
+WORDS = {
+    **dict.fromkeys(("Phrase", "Test error", "Test Error (%)", "Accuracy (%)"), ""),
+    **{"Human-tuned": "human", "PSO-tuned": "swarm", "As printed": "printed", "Improved": "improved"},
+    **{"Baseline": "svm", "1-layer DAE [20]": "dae-1", "2-layer DAE [20]": "dae-2", "mLDAE [4]": "mldae"},
+    **{"1-layer CAE [14]": "cae", "1-layer mDAE [3]": "human-1", "2-layer mDAE [3]": "human-2"},
+    **{"Eq. 14 as printed": "printed", "Gauss-Newton": "gauss-newton", "Linear decoder": "linear"},
+    **{"Cross-entropy": "ce", "No pre-training": "untrained"},
+    **{"Linear probe": "probe", "Fine-tuned": "finetuned"},
+    **{"SVM, 3 segments": "segmented", "SVM, clip mean": "pooled", "PSO-mSDA, clip mean": "msda"},
+    **{"SVM, chosen descriptors": "chosen_svm", "Improved mSDA, chosen descriptors": "improved_msda"},
+    **{"SVM, speaker-adapted": "adapted_svm", "Improved mSDA, speaker-adapted": "adapted_msda"},
+    **{"With labels": "labelled", "With labels, first round": "first_round", "Without labels": "label_free"},
+    **{"The paper's": "paper", "Improved swarm": "swarm", "Algorithm 1": "algorithm1", "Random": "random"},
+    **{"TPE": "tpe", "Fitness": "fitness", "Validation error (%)": "error", "Test error (%)": "test"},
+}
 
 
 def read_table(path: Path) -> Stored:
     """A table's JSON file, of this or any earlier format version."""
-    with reading_json(
-        path, FORMAT_VERSION, f"{path} is not a table that this program can read: {{}}."
-    ) as table:
+    complaint = f"{path} is not a table that this program can read: {{}}."
+    with reading_json(path, FORMAT_VERSION, complaint) as table:
         if table["format_version"] == 1:
-            version1.upgrade(f"{path.parent.name}/{path.stem}", table)
+            _upgrade(f"{path.parent.name}/{path.stem}", table)
         names = ("dataset", "budget", "substitute", "provenance", "cells", "details")
         return decode(Stored, {"path": path} | {name: table[name] for name in names})
 
@@ -61,3 +77,27 @@ def report(folder: Path) -> tuple[dict[str, Verdict], str]:
         return verdicts, page(CLAIMS, verdicts, tables, folder)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise UserError(f"A JSON file in {folder} is not as its command wrote it: {error!r}.") from None
+
+
+def _id(table: str, place: int, row: str, column: str, track: str) -> str:
+    match table, row, track:
+        case "sui2017/table2", _, _:
+            return f"{column.lower() if track == 'paper' else track}-{row}".removesuffix("-searched")
+        case "sui2017/table4", "Our proposed method", _:
+            return "pso-2" if track == "paper" else "improved"
+        case "sui2017/table4", "No pre-training", _:
+            return "control" if track == "paper" else "improved-control"
+        case "sui2017/table5", _, _:
+            return f"{place + 1 if track == 'paper' else 1 if row.startswith('Baseline') else 4}/{track}"
+        case "sui2017/swarm_ablation", _, _:
+            return f"{place // 3 + 1}/{('expert', 'swarm', 'move')[place % 3]}/finetuned"
+    words = (*row.replace(", rate ", "/").split("/"), column)
+    return "/".join(filter(None, (WORDS.get(word, word) for word in words)))
+
+
+def _upgrade(name: str, table: dict[str, Any]) -> None:
+    """Add to a document of version 1 what version 2 has more, such as the cells' ids."""
+    dataset = table["dataset"]
+    table["substitute"] = dataset == "digits" or (name.startswith("lip") and dataset != "ouluvs")
+    for place, cell in enumerate(table["cells"]):
+        cell["id"] = _id(name, place, cell["row"], cell["column"], cell["track"])

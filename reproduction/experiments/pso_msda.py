@@ -49,10 +49,9 @@ def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) 
 
     def evaluate(positions: list[np.ndarray]) -> list[float]:
         stacks = [swarm.ranges.choice(position).stack(base) for position in positions]
-        tasks = (
-            Task(partial(last_layer_objective, X, one, seed, runner.backend), estimate) for one in stacks
-        )
-        return [np.inf if isinstance(loss, DivergenceError) else loss for loss in runner.attempt(tasks)]
+        calls = (partial(last_layer_objective, X, stack, seed, runner.backend) for stack in stacks)
+        losses = runner.attempt(Task(call, estimate) for call in calls)
+        return [np.inf if isinstance(loss, DivergenceError) else loss for loss in losses]
 
     toolbox = make_toolbox(evaluate, *swarm.ranges.bounds(layers), np.random.default_rng([seed, layers]))
     return [

@@ -23,24 +23,17 @@ class Training:
 
     @property
     def finetuning(self) -> Finetuning:
-        return Finetuning(
-            epochs=self.finetuning_epochs,
-            batch_size=self.finetuning_batch,
-            learning_rate=self.finetuning_rate,
-            momentum=self.momentum,
-        )
+        epochs, batch, rate = self.finetuning_epochs, self.finetuning_batch, self.finetuning_rate
+        return Finetuning(epochs=epochs, batch_size=batch, learning_rate=rate, momentum=self.momentum)
 
     def settings(self, stack: Stack) -> Settings:
-        return Settings(
-            replace(stack, epochs=self.pretraining_epochs, batch_size=self.pretraining_batch), self.finetuning
-        )
+        pretraining = replace(stack, epochs=self.pretraining_epochs, batch_size=self.pretraining_batch)
+        return Settings(pretraining, self.finetuning)
 
     def seconds(self, widths: Sequence[float], rows: int, finetunings: float = 1) -> float:
-        pretraining = pretraining_seconds(
-            widths, rows, self.pretraining_epochs, self.pretraining_batch, "sgd"
-        )
+        first = pretraining_seconds(widths, rows, self.pretraining_epochs, self.pretraining_batch, "sgd")
         epochs = finetunings * self.finetuning_epochs
-        return pretraining + finetuning_seconds(widths, rows, epochs, self.finetuning_batch, "sgd")
+        return first + finetuning_seconds(widths, rows, epochs, self.finetuning_batch, "sgd")
 
 
 @dataclass(frozen=True)

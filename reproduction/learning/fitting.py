@@ -1,17 +1,19 @@
 """From raw rows to a trained network, for the estimator and the command alike."""
 
+import warnings
 from dataclasses import replace
+from math import ceil
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import psutil
+from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 from reproduction.datasets.splits import Data
 from reproduction.errors import UserError
 from reproduction.learning import procedure
 from reproduction.learning.procedure import Learned
-from reproduction.learning.splitting import hold_out
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.models.rows import KEPT_VALUES
@@ -19,20 +21,42 @@ from reproduction.models.scaling import Scaling
 from reproduction.models.settings import Finetuning
 from reproduction.running.codec import encode
 from reproduction.running.runner import Runner
-from reproduction.search.cube import MSDA
 from reproduction.search.plan import Plan, TimeAllowance
+from reproduction.search.space import MSDA
 
 MAX_CLASSES, VALIDATION_ROWS = 1000, 5000
 #: The share of the time limit that the search counts on. The rest lets a slower machine do the same work.
 SEARCH_SHARE = 0.75
 
 
+def hold_out(
+    rows: int, y: np.ndarray | None, groups: np.ndarray | None, most: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that are kept and those held out, both shuffled: a fifth, but not much over ``most``.
+
+    They are whole groups, or else a like share of each class. One stays if its class would otherwise be lost.
+    """
+    classes = np.zeros(rows, int) if y is None else np.unique(y, return_inverse=True)[1]
+    members = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+    possible = np.bincount(classes).max() if groups is None else members.max() + 1
+    if (folds := min(max(5, ceil(rows / most)), possible)) > 1:
+        kind = StratifiedKFold if groups is None else GroupKFold
+        splitter = kind(folds, shuffle=True, random_state=rng.integers(2**31))
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of classes rarer than folds
+            for kept, fold in splitter.split(classes, classes, members):
+                needed = members[~np.isin(classes, classes[kept])]
+                if len(held := fold[~np.isin(members[fold], needed)]):
+                    return rng.permutation(np.setdiff1d(np.arange(rows), held)), rng.permutation(held)
+    if groups is None:
+        raise UserError("No rows can be held out, as each class has a single row.")
+    raise UserError("No group can be held out: there are too few, or each is the only one with some class.")
+
+
 def best_params(learned: Learned) -> dict[str, float | list[float]]:
     """What was chosen, with the prefix ``finetuning_`` for the settings of that stage."""
     stack, finetuning = encode(learned.settings.stack), encode(learned.settings.finetuning) or {}
-    chosen = {
-        name: stack[name] for name in ("hidden_units", "noise", "learning_rate", "epochs", "batch_size")
-    }
+    names = "hidden_units", "noise", "learning_rate", "epochs", "batch_size"
+    chosen = {name: stack[name] for name in names}
     return chosen | {f"finetuning_{name}": value for name, value in finetuning.items()}
 
 
@@ -70,14 +94,11 @@ def require_memory(shape: tuple[int, int], seconds: float) -> None:
 
 def compile_steps(backend: str, labelled: bool) -> None:
     """Compile each graph on a toy problem, so that compiling takes none of the search's time."""
+    X, finetuning = np.eye(2), Finetuning(epochs=1, learning_rate=0.1)
     for depth in TimeAllowance.depths if labelled else (1,):
-        stack = StackedAutoencoder.of(replace(MSDA, hidden_units=(2,) * depth, epochs=1), 0, backend).fit(
-            np.eye(2)
-        )
+        stack = StackedAutoencoder.of(replace(MSDA, hidden_units=(2,) * depth, epochs=1), 0, backend).fit(X)
         if labelled:
-            FineTunedClassifier.of(stack, Finetuning(epochs=1, learning_rate=0.1), 0, backend).fit(
-                np.eye(2), [0, 1]
-            )
+            FineTunedClassifier.of(stack, finetuning, 0, backend).fit(X, [0, 1])
 
 
 def fit_network(

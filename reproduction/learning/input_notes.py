@@ -18,12 +18,8 @@ def noting(blocks: Iterable[Block], schema: Schema, scaling: Scaling, note: Note
         beyond += ((scaling.knots[0] > block.X) | (scaling.knots[-1] < block.X)).sum(axis=0)
         yield block
     if names := schema.titles(empty > 0):
-        note(
-            f"Filled {counted(empty.sum(), 'empty cell')} with the training median, in "
-            f"{counted(len(names), 'column')}: {listed(names)}."
-        )
+        filled = f"Filled {counted(empty.sum(), 'empty cell')} with the training median"
+        note(f"{filled}, in {counted(len(names), 'column')}: {listed(names)}.")
     if names := schema.titles(2 * beyond > rows - empty):
-        note(
-            f"Most values lie outside the training range, and count as its ends, in "
-            f"{counted(len(names), 'column')}: {listed(names)}. Are the units the same?"
-        )
+        outside = "Most values lie outside the training range, and count as its ends"
+        note(f"{outside}, in {counted(len(names), 'column')}: {listed(names)}. Are the units the same?")

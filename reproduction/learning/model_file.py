@@ -56,11 +56,9 @@ def load(path: Path | str) -> Model:
             header = json.loads(bytes(archive["header"])) if "header" in archive else None
             if not isinstance(header, dict) or header.get("format") != FORMAT:
                 raise ValueError("it has no model's header")
-            if header["format_version"] > FORMAT_VERSION:
-                raise UserError(
-                    f"{path} has format version {header['format_version']}, and this program reads up to "
-                    f"{FORMAT_VERSION}. Upgrade it."
-                )
+            if (version := header["format_version"]) > FORMAT_VERSION:
+                advice = f"this program reads up to {FORMAT_VERSION}. Upgrade it."
+                raise UserError(f"{path} has format version {version}, and {advice}")
             return _model(header, archive)
     except UserError:
         raise
@@ -84,9 +82,8 @@ def _model(header: dict[str, Any], archive: Any) -> Model:
         units = len(archive[f"b{depth}"])
         layers.append((numbers(f"W{depth}", inputs, units), numbers(f"b{depth}", units)))
         inputs = units
-    network = Network(
-        scaling, layers, None if header["classes"] is None else np.array(header["classes"], str)
-    )
-    if not network.hidden or (network.classes is not None and network.classes.shape != (inputs,)):
+    classes = None if header["classes"] is None else np.array(header["classes"], str)
+    network = Network(scaling, layers, classes)
+    if not network.hidden or (classes is not None and classes.shape != (inputs,)):
         raise ValueError("its layers do not match its classes")
     return Model(network, schema, header["about"])

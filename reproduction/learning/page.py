@@ -13,17 +13,13 @@ from matplotlib.ticker import MaxNLocator
 from scipy.stats import binomtest
 from sklearn.manifold import TSNE
 
+from reproduction.report.cells import LEVEL, mcnemar, paired_test
 from reproduction.report.figures import panels
-from reproduction.report.significance import LEVEL, mcnemar, paired_test
 from reproduction.search.space import Candidate
 
 Losses = Mapping[str, np.ndarray]
-NAMES = {
-    "raw": "raw columns",
-    "pca": "PCA",
-    "learned": "learned features",
-    "network": "the network (predict)",
-}
+NAMES = {"raw": "raw columns", "pca": "PCA", "learned": "learned features"}
+NAMES |= {"network": "the network (predict)"}  # only with labels
 MAP_ROWS = 1000
 COLOURS = [to_hex(colormaps["tab20"](at)) for at in (*range(0, 20, 2), *range(1, 20, 2))]
 STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:46em;margin:2em auto;padding:0 1em;color:#222}
@@ -118,9 +114,8 @@ def _map(features: np.ndarray, labels: np.ndarray | None, seed: int) -> str:
     )
     keys = [(name, colour) for name, colour in colours.items() if name]
     keys += [("the other classes", "black")] * (len(classes) > len(COLOURS))
-    legend = " ".join(
-        f'<span class="key"><b style="color:{c}">●</b> {escape(name)}</span>' for name, c in keys
-    )
+    key = '<span class="key"><b style="color:{}">●</b> {}</span>'
+    legend = " ".join(key.format(colour, escape(name)) for name, colour in keys)
     return f'<svg viewBox="0 0 700 480" role="img" aria-label="The features">{dots}</svg><p>{legend}</p>'
 
 

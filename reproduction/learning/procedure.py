@@ -11,19 +11,59 @@ import numpy as np
 
 from reproduction.datasets.splits import Data, no_rows
 from reproduction.errors import DivergenceError
-from reproduction.learning.tasks import finetune, pretrain, try_finetuning
+from reproduction.models.adam import CENTRE_ROWS
+from reproduction.models.autoencoder import StackedAutoencoder
+from reproduction.models.classifier import FineTunedClassifier
 from reproduction.models.network import Network
 from reproduction.models.settings import Finetuning, Settings, Stack
 from reproduction.running.runner import Runner, Task
 from reproduction.search import plan as planning
-from reproduction.search.cube import rounded
-from reproduction.search.fitness import clusters
+from reproduction.search.fitness import Score, clusters, judged
 from reproduction.search.plan import Plan, TimeAllowance, for_rows
-from reproduction.search.space import Candidate
-from reproduction.search.trials import Trials, swarm_search, winner
+from reproduction.search.space import Candidate, rounded
+from reproduction.search.swarm import Trials, swarm_search, winner
 
 #: Pre-training that saturates over this percentage of a layer starts again at a third of the rate.
 RUNAWAY, MOST_RESTARTS = 75, 2
+#: What a fine-tuning starts from. It is a task's first argument, so it travels to each worker once.
+Start = tuple[Data, Network]
+
+
+@dataclass(frozen=True)
+class FineTuned:
+    """The ``score`` on any validation rows, and the ``predictions`` for any test rows."""
+
+    network: Network
+    score: Score | None
+    predictions: np.ndarray
+
+
+def pretrain(X: np.ndarray, stack: Stack, seed: int, backend: str) -> Network:
+    return StackedAutoencoder.of(stack, seed, backend).fit(X).network_
+
+
+def steepened(W: np.ndarray, b: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A layer whose activations vary by at least 1, about the same means.
+
+    With few inputs they vary by less. The sigmoids are then straight lines, and fine-tuning stalls at the
+    best linear model.
+    """
+    sums = X[:CENTRE_ROWS] @ W
+    gain = 1 / float(np.clip(sums.std(axis=0).mean(), 0.1, 1))
+    return gain * W, b + (1 - gain) * sums.mean(axis=0)
+
+
+def finetune(start: Start, finetuning: Finetuning, seed: int, backend: str) -> FineTuned:
+    data, (first, *others) = start[0], start[1].layers
+    stack = StackedAutoencoder.holding(Network(None, [steepened(*first, data.X), *others]), "adam")
+    model = FineTunedClassifier.of(stack, finetuning, seed, backend).fit(data.X, data.y)
+    score = judged(model, data.X_val, data.y_val) if len(data.X_val) else None
+    return FineTuned(model.network_, score, model.predict(data.X_test) if len(data.X_test) else no_rows())
+
+
+def try_finetuning(start: Start, finetuning: Finetuning, seed: int, backend: str) -> Score:
+    """A trial's network is not worth storing."""
+    return finetune(start, finetuning, seed, backend).score or Score(np.inf)
 
 
 @dataclass(frozen=True)
@@ -80,15 +120,13 @@ def _pretrained(runner: Runner, X: np.ndarray, stack: Stack, seed: int) -> tuple
     return network, tried, restarts
 
 
-def _seconds(start: tuple[Data, Network], settings: Finetuning) -> float:
+def _seconds(start: Start, settings: Finetuning) -> float:
     (rows, inputs), units = start[0].X.shape, [len(b) for _, b in start[1].layers]
     plain = planning.finetuning_seconds([inputs, *units], rows, settings.epochs)
     return plain * (planning.ADVERSARIAL_COST if settings.push else 1)
 
 
-def _try_finetunings(
-    runner: Runner, start: tuple[Data, Network], plan: Plan, epochs: int, seed: int
-) -> list[Trial]:
+def _try_finetunings(runner: Runner, start: Start, plan: Plan, epochs: int, seed: int) -> list[Trial]:
     """Each noise, adversarial steps and the other rates, each with the best so far. The best comes first."""
     trials: list[Trial] = []
 
@@ -96,9 +134,7 @@ def _try_finetunings(
         scaled = {one: for_rows(one, len(start[0].X)) for one in options}
         calls = [(partial(try_finetuning, start, one, seed, runner.backend), one) for one in scaled.values()]
         scores = runner.run(Task(call, _seconds(start, one)) for call, one in calls)
-        trials.extend(
-            Trial(one, score.error, score.fitness) for one, score in zip(scaled, scores, strict=True)
-        )
+        trials.extend(Trial(one, got.error, got.fitness) for one, got in zip(scaled, scores, strict=True))
         # Noise makes a network less sure of itself, which the Brier score would hold against it.
         trials.sort(key=lambda trial: (trial.error, trial.fitness))
         return trials[0].settings
@@ -132,24 +168,18 @@ def learn(
     choice = plan.widened(winner(history).settings) if data.labelled else winner(history).settings
     last = data
     if refit:
-        last = Data(
-            np.concatenate([data.X, data.X_val]), np.concatenate([data.y, data.y_val]), X_test=data.X_test
-        )
+        X, y = np.concatenate([data.X, data.X_val]), np.concatenate([data.y, data.y_val])
+        last = Data(X, y, X_test=data.X_test)
 
     stack = plan.pretraining(choice, data.labelled)
-    network, stack, restarts = _pretrained(
-        runner, last.X, stack if pretrained else replace(stack, epochs=0), seed
-    )
+    stack = stack if pretrained else replace(stack, epochs=0)
+    network, stack, restarts = _pretrained(runner, last.X, stack, seed)
     if not data.labelled:
         return Learned(network, Settings(stack), history, restarts)
 
     epochs, trial_rows = plan.finetuning(choice.hidden_units)
     trials = _try_finetunings(runner, (_first(data, trial_rows, 10_000), network), plan, epochs, seed)
-    start, finetuning = (last, network), for_rows(trials[0].settings, len(last.X))
-    tuned = runner.call(
-        partial(finetune, start, finetuning, seed, runner.backend), _seconds(start, finetuning)
-    )
+    start, final = (last, network), for_rows(trials[0].settings, len(last.X))
+    tuned = runner.call(partial(finetune, start, final, seed, runner.backend), _seconds(start, final))
     error = (tuned.score or trials[0]).error
-    return Learned(
-        tuned.network, Settings(stack, finetuning), history, restarts, trials, error, tuned.predictions
-    )
+    return Learned(tuned.network, Settings(stack, final), history, restarts, trials, error, tuned.predictions)

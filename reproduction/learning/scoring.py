@@ -10,7 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from reproduction.datasets.user import Training
-from reproduction.learning.splitting import hold_out
+from reproduction.learning.fitting import hold_out
 from reproduction.models.network import Network
 
 #: The most rows that are held out, and that the simple models train on.
@@ -21,6 +21,8 @@ VARIANCE, COMPONENTS = 0.95, 256
 PARTS, GUESSED = 4, 200
 
 Features = Callable[[np.ndarray], np.ndarray]
+#: The rows that a linear model trains on, and those that choose its penalty.
+Split = tuple[np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -36,24 +38,14 @@ def _kinds(network: Network, X: np.ndarray, seed: int) -> dict[str, Features]:
     pca = PCA(min(COMPONENTS, *X.shape), svd_solver="randomized", random_state=seed)
     with np.errstate(invalid="ignore"):
         kept = 1 + np.searchsorted(pca.fit(X).explained_variance_ratio_.cumsum(), VARIANCE)
-    return {
-        "raw": lambda rows: rows,
-        "pca": lambda rows: pca.transform(rows)[:, :kept],
-        "learned": network.codes,
-    }
+    return {"raw": lambda X: X, "pca": lambda X: pca.transform(X)[:, :kept], "learned": network.codes}
 
 
-def _standardised(known: np.ndarray, held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Centred, with rows of length 1 on average, so that one list of penalties suits all features."""
-    centre, length = known.mean(axis=0), np.sqrt(known.var(axis=0).sum()) or 1
-    return (known - centre) / length, (held - centre) / length
-
-
-def _guess(
-    known: np.ndarray, targets: np.ndarray, held: np.ndarray, split: tuple[np.ndarray, np.ndarray]
-) -> np.ndarray:
+def _guess(known: np.ndarray, targets: np.ndarray, held: np.ndarray, split: Split) -> np.ndarray:
     """A linear model's guesses for ``held``, with the penalty that does best on a ``split`` of ``known``."""
-    known, held = _standardised(known, held)
+    # Centred, with rows of length 1 on average, so that one list of penalties suits all features.
+    centre, length = known.mean(axis=0), np.sqrt(known.var(axis=0).sum()) or 1
+    known, held = (known - centre) / length, (held - centre) / length
     model = LogisticRegression() if targets.ndim == 1 else Ridge()
     train, valid = split
 
@@ -69,21 +61,15 @@ def _guess(
 
 
 def _unexplained(
-    kinds: dict[str, Features],
-    seen: np.ndarray,
-    unseen: np.ndarray,
-    parts: list[np.ndarray],
-    split: tuple[np.ndarray, np.ndarray],
+    kinds: dict[str, Features], seen: np.ndarray, unseen: np.ndarray, parts: list[np.ndarray], split: Split
 ) -> dict[str, np.ndarray]:
     """Each of the ``parts`` of the columns in turn is set to its mean, and guessed from what is left."""
     means, of_mean = seen.mean(axis=0), 0.0
     errors = {kind: np.zeros(len(unseen)) for kind in kinds}
     for hidden in parts:
         guessed, left = hidden[:GUESSED], np.isin(np.arange(len(means)), hidden, invert=True)
-        truth, (rest, unseen_rest) = (
-            unseen[:, guessed],
-            (np.where(left, rows, means) for rows in (seen, unseen)),
-        )
+        truth = unseen[:, guessed]
+        rest, unseen_rest = (np.where(left, rows, means) for rows in (seen, unseen))
         of_mean += np.square(truth - means[guessed]).sum(axis=1).mean()
         for kind, features in kinds.items():
             guess = _guess(features(rest), seen[:, guessed], features(unseen_rest), split)

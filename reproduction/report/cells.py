@@ -1,14 +1,15 @@
-"""One cell of a table: its value, its interval and its verdict."""
+"""The statistics of a table: a cell with its interval and verdict, and paired tests between cells."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import stats
 
 #: The budgets whose results may be held against a published figure.
 FULL_BUDGETS = ("standard", "large")
+LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ class Cell:
         if self.low is None or self.high is None or not isinstance(self.published, float):
             return self
         if not same_data or budget not in FULL_BUDGETS:
-            return replace(
-                self, verdict="not comparable", reason="reduced budget" if same_data else "other data"
-            )
+            reason = "reduced budget" if same_data else "other data"
+            return replace(self, verdict="not comparable", reason=reason)
         if self.low <= self.published <= self.high:
             return replace(self, verdict="agrees")
         return replace(self, verdict="better" if (self.high < self.published) == lower_is_better else "worse")
@@ -54,9 +54,8 @@ class Cell:
 
     def text(self, digits: int = 2) -> str:
         """The same, with the interval."""
-        return self.figure(digits) + (
-            "" if self.value is None else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
-        )
+        interval = "" if self.value is None else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
+        return self.figure(digits) + interval
 
     def judgement(self) -> str:
         return f"{self.verdict} ({self.reason})" if self.reason else self.verdict
@@ -68,3 +67,52 @@ def wilson(percent: float, rows: int) -> tuple[float, float]:
     half = (pull * (share * (1 - share) + pull / 4)) ** 0.5
     low, high = (100 * (share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
     return max(0.0, min(low, percent)), min(100.0, max(high, percent))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Test:
+    """A two-sided p, and the same adjusted for the test's family."""
+
+    p: float
+    p_holm: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        return (self.p if self.p_holm is None else self.p_holm) < LEVEL
+
+
+@dataclass(frozen=True)
+class Difference(Test):
+    """The mean of the first minus the second, and its 95% interval."""
+
+    difference: float
+    low: float
+    high: float
+
+
+T = TypeVar("T", bound=Test)
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> Difference:
+    """Student's paired test."""
+    differences = np.subtract(first, second)
+    mean = float(differences.mean())
+    if np.allclose(differences, mean):
+        # With no spread there is no t. The sign test still applies.
+        return Difference(mean, mean, mean, p=1.0 if np.isclose(mean, 0) else 2.0 ** (1 - len(differences)))
+    result = stats.ttest_1samp(differences, 0)
+    return Difference(mean, *map(float, result.confidence_interval()), p=float(result.pvalue))
+
+
+def holm(tests: Sequence[T]) -> list[T]:
+    """The tests with Holm's adjusted p-values, which bound the chance of any false finding among them."""
+    p = np.array([test.p for test in tests])
+    order, adjusted = np.argsort(p), np.empty(len(p))
+    adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return [replace(test, p_holm=min(float(one), 1.0)) for test, one in zip(tests, adjusted, strict=True)]
+
+
+def mcnemar(first: np.ndarray, second: np.ndarray) -> float:
+    """The exact two-sided p that two models err equally often, from whether each errs on each row."""
+    disputed = int((first != second).sum())
+    return float(stats.binomtest(int((first & ~second).sum()), disputed).pvalue) if disputed else 1.0

@@ -9,6 +9,7 @@ from reproduction.report.tables import Stored, markdown_table, plain
 
 #: The least and the most that a cell's tolerance can be, in its own unit.
 TOLERANCES = (0.1, 5.0)
+FIGURES = ("Published", "Committed", "This run")
 
 
 class Comparison(NamedTuple):
@@ -49,9 +50,7 @@ def _against(cell: Cell, committed: Cell, fixed: float | None) -> tuple[list[str
 
 def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | None = None) -> Comparison:
     """``versions`` are the committed tables of this name. ``fixed`` replaces each cell's own tolerance."""
-    grid = [
-        ["Cell", "Track", "Published", "Committed", "This run", "Difference", "Tolerance", "Check", "Verdict"]
-    ]
+    grid = [["Cell", "Track", *FIGURES, "Difference", "Tolerance", "Check", "Verdict"]]
     data = run.provenance.data_checksums.keys()
     usable = [v for v in versions if v.dataset == run.dataset or data & v.provenance.data_checksums.keys()]
     checked = departed = figures = 0

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -17,6 +17,7 @@ from reproduction.running.provenance import Provenance
 FORMAT_VERSION = 2
 TRACKS = ("paper", "improved")
 Grid = list[list[str]]
+Rows = list[Sequence[str | Cell]]
 T = TypeVar("T")
 
 
@@ -24,6 +25,14 @@ def printed(paper: str, number: int) -> Grid:
     """A table as its paper prints it, header first."""
     text = (files("paper_tables") / paper / f"table{number}.csv").read_text(encoding="utf-8")
     return list(csv.reader(text.splitlines()))
+
+
+def as_texts(rows: Rows, form: Callable[[Cell], str]) -> Grid:
+    return [[form(one) if isinstance(one, Cell) else one for one in row] for row in rows]
+
+
+def cells_in(rows: Rows) -> list[Cell]:
+    return [one for row in rows for one in row if isinstance(one, Cell)]
 
 
 def markdown_table(grid: Sequence[Sequence[str]]) -> str:
@@ -63,16 +72,10 @@ class Table:
         """Write ``stem`` with each of the three suffixes."""
         sheet = io.StringIO()
         csv.writer(sheet, lineterminator="\n").writerows(map(_as_text, row) for row in self.grid)
-        document = {
-            "format_version": FORMAT_VERSION,
-            "dataset": self.dataset,
-            "budget": self.budget,
-            "substitute": self.substitute,
-            "provenance": provenance,
-            "cells": [asdict(cell) for cell in self.cells],
-            "details": self.details,
-        }
-        whole = json.dumps(as_json(document), indent=1, ensure_ascii=False) + "\n"
+        head = {"dataset": self.dataset, "budget": self.budget, "substitute": self.substitute}
+        body = {"provenance": provenance, "cells": list(map(asdict, self.cells)), "details": self.details}
+        document = as_json({"format_version": FORMAT_VERSION, **head, **body})
+        whole = json.dumps(document, indent=1, ensure_ascii=False) + "\n"
         for suffix, text in ((".json", whole), (".md", self.markdown), (".csv", sheet.getvalue())):
             write_text(stem.with_suffix(suffix), text)
 

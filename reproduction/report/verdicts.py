@@ -71,7 +71,7 @@ def draw(title: str, verdict: Verdict, path: Path) -> None:
 
 
 def _link(path: Path, folder: Path) -> str:
-    shown = path if not path.with_suffix(".md").exists() else path.with_suffix(".md")
+    shown = path.with_suffix(".md") if path.with_suffix(".md").exists() else path
     name = shown.relative_to(folder).as_posix()
     return f"[{plain(name)}]({name})"
 
@@ -103,10 +103,11 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
     ]
     for title, verdict in verdicts.items():
         links = ", ".join(_link(path, folder) for path in verdict.sources)
+        rule = f"Rule: {rules[title].__doc__}" + (f" Evidence: {links}." if links else "")
         paragraphs += [
             f"## {title}",
             f"**{verdict.word[0].upper()}{verdict.word[1:]}.** {verdict.text}",
-            f"Rule: {rules[title].__doc__}" + (f" Evidence: {links}." if links else ""),
+            rule,
         ]
         if picture := figure_of(rules[title], verdict, folder):
             paragraphs.append(f"![{title}]({picture.relative_to(folder).as_posix()})")

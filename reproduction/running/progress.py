@@ -27,9 +27,8 @@ class Progress:
         self.done = self.reused = 0
         self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
         self.started = self.last_line = time.monotonic()
-        self.bar = tqdm(
-            desc=title, total=100, bar_format="{desc} |{bar}| {percentage:3.0f}%", disable=None, leave=False
-        )
+        layout = "{desc} |{bar}| {percentage:3.0f}%"
+        self.bar = tqdm(desc=title, total=100, bar_format=layout, disable=None, leave=False)
         self.lock, self.closed = threading.Lock(), threading.Event()
         self.ticker = threading.Thread(target=self._tick, daemon=True)
         self.ticker.start()
@@ -59,10 +58,6 @@ class Progress:
             return "longer than estimated"
         return f"about {duration(self.seconds_left(elapsed))} left"
 
-    def _cap(self) -> float:
-        """The bar never goes back, so a hopeful estimate may not take it far past the finished work."""
-        return min(100 * (1.25 - self.estimate_left / (self.estimate + 1e-9)), 99)
-
     def _tally(self, elapsed: float) -> str:
         return f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"
 
@@ -73,7 +68,9 @@ class Progress:
             text = f"{self._tally(elapsed)}, {self.outlook(elapsed)}"
             if not self.bar.disable:
                 share = elapsed / (elapsed + self.seconds_left(elapsed))
-                self.bar.n = max(self.bar.n, min(100 * share, self._cap()))
+                # The bar never goes back, so a hopeful estimate may not take it far past the finished work.
+                cap = min(100 * (1.25 - self.estimate_left / (self.estimate + 1e-9)), 99)
+                self.bar.n = max(self.bar.n, min(100 * share, cap))
                 self.bar.set_description_str(text)
             elif now - self.last_line >= LINE_INTERVAL:
                 self.last_line = now

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from deap import base, tools
+from numpy.random import Generator
+
+#: Maps a generation's positions to their losses.
+Losses = Callable[[list[np.ndarray]], Sequence[float]]
 
 
 class Loss(base.Fitness):
@@ -28,13 +32,13 @@ class Particle:
     best: Best
 
 
-def generate(low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Particle:
+def generate(low: np.ndarray, high: np.ndarray, rng: Generator) -> Particle:
     """Draw the position, and then the speed too, from each parameter's own range."""
     position = rng.uniform(low, high)
     return Particle(position, rng.uniform(low, high), Best(position))
 
 
-def move(p: Particle, g: Best, c1: float, c2: float, v_max: np.ndarray, rng: np.random.Generator) -> None:
+def move(p: Particle, g: Best, c1: float, c2: float, v_max: np.ndarray, rng: Generator) -> None:
     r1, r2 = rng.random(len(v_max)), rng.random(len(v_max))
     v = p.speed + c1 * r1 * (p.best.position - p.position) + c2 * r2 * (g.position - p.position)  # Eq. 18
     v = np.maximum(v, -v_max)  # if v is smaller than v_min, then v = v_min
@@ -60,18 +64,10 @@ def algorithm1(toolbox: base.Toolbox, particles: int, generations: int) -> tuple
     return g, logbook  # g holds the best configuration
 
 
-def make_toolbox(
-    evaluate: Callable[[list[np.ndarray]], Sequence[float]],
-    low: np.ndarray,
-    high: np.ndarray,
-    rng: np.random.Generator,
-    c1: float = 2.0,
-    c2: float = 2.0,
-    speed_limit: float = 0.2,
-) -> base.Toolbox:
-    """The constants that the paper leaves open. ``evaluate`` maps a generation's positions to losses."""
+def make_toolbox(evaluate: Losses, low: np.ndarray, high: np.ndarray, rng: Generator) -> base.Toolbox:
+    """Gives the listing the constants that the paper leaves open: c1, c2 and v_max."""
     toolbox = base.Toolbox()
     toolbox.register("generate", generate, low, high, rng)
     toolbox.register("evaluate", evaluate)
-    toolbox.register("move", move, c1=c1, c2=c2, v_max=speed_limit * (high - low), rng=rng)
+    toolbox.register("move", move, c1=2.0, c2=2.0, v_max=0.2 * (high - low), rng=rng)
     return toolbox

@@ -1,6 +1,7 @@
-"""What a swarm minimises: the paper's fitness, and the two probes of the improved search."""
+"""What a swarm minimises: the paper's fitness, or a probe after each stage, so a weak stack stops early."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -8,6 +9,7 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
 from reproduction.datasets.splits import Data
+from reproduction.errors import DivergenceError
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.models.settings import Finetuning, Stack
@@ -16,6 +18,12 @@ from reproduction.models.settings import Finetuning, Stack
 CLUSTERS, COMPONENTS = (8, 16, 32), 32
 #: Penalties of the ridge regression, as shares of the codes' mean variance.
 PENALTIES = (0.001, 0.03, 1.0)
+#: The epochs that each stage adds to every layer, and the epochs of the probe after it. A first stage of
+#: one epoch would be cheaper, but its ranks say little about the last.
+STAGE_EPOCHS, PROBE_EPOCHS = (3, 6), (2, 4)
+STAGES = len(STAGE_EPOCHS)
+#: A candidate goes on if it is among this share of the best that reached the stage before it.
+SURVIVORS = 1 / 3
 
 
 def last_layer_objective(X: np.ndarray, stack: Stack, seed: int, backend: str) -> float:
@@ -52,10 +60,8 @@ def clusters(data: Data, seed: int) -> list[np.ndarray]:
         points = pca.fit(data.X).transform(data.X)
     most = max(1, min(len(np.unique(points.round(4), axis=0)), len(points) // 2))
     fits = [KMeans(min(k, most), n_init=1, random_state=seed).fit(points) for k in CLUSTERS]
-    return [
-        np.hstack([np.eye(fit.n_clusters, dtype="f")[fit.predict(rows)] for fit in fits])
-        for rows in (points, pca.transform(data.X_val))
-    ]
+    both = points, pca.transform(data.X_val)
+    return [np.hstack([np.eye(fit.n_clusters, dtype="f")[fit.predict(X)] for fit in fits]) for X in both]
 
 
 def label_free_probe(stack: StackedAutoencoder, data: Data) -> Score:
@@ -66,6 +72,38 @@ def label_free_probe(stack: StackedAutoencoder, data: Data) -> Score:
     codes, unseen = (stack.transform(rows).astype(float) for rows in (data.X, data.X_val))
     (known, truth), spread = data.clusters, len(codes) * codes.var(axis=0).mean() + 1e-9
     guesses = (Ridge(share * spread).fit(codes, known).predict(unseen) for share in PENALTIES)
-    return Score(
-        50 * min(float(np.square(guess - truth).sum(axis=1).mean()) for guess in guesses) / len(CLUSTERS)
-    )
+    least = min(float(np.square(guess - truth).sum(axis=1).mean()) for guess in guesses)
+    return Score(50 * least / len(CLUSTERS))
+
+
+def stages(stack: StackedAutoencoder, data: Data, probe: Finetuning, probed: bool = True) -> Iterator[Score]:
+    """Train ``stack`` on, and yield its score after each stage, or after the last alone if not ``probed``.
+
+    A stack that diverges ends with the worst score.
+    """
+    try:
+        for number, (epochs, probe_epochs) in enumerate(zip(STAGE_EPOCHS, PROBE_EPOCHS, strict=True), 1):
+            stack.set_params(epochs=epochs, warm_start=True).fit(data.X)
+            if probed or number == STAGES:
+                brief = replace(probe, epochs=probe_epochs)
+                yield labelled_probe(stack, data, brief) if data.labelled else label_free_probe(stack, data)
+    except DivergenceError:
+        yield Score(np.inf)
+
+
+def train_candidate(
+    data: Data, stack: Stack, probe: Finetuning, limits: Sequence[float], seed: int, backend: str
+) -> list[Score]:
+    """The score after each stage, up to the first whose fitness is above its limit."""
+    scores = []
+    for at, score in enumerate(stages(StackedAutoencoder.of(stack, seed, backend), data, probe)):
+        scores.append(score)
+        if at < len(limits) and score.fitness > limits[at]:
+            break
+    return scores
+
+
+def cutoffs(curves: Sequence[Sequence[float]]) -> list[float]:
+    """The fitness to reach in each stage but the last, given the earlier candidates' in theirs."""
+    reached = ([curve[at] for curve in curves if len(curve) > at] for at in range(STAGES - 1))
+    return [sorted(scores)[int(SURVIVORS * len(scores))] if scores else np.inf for scores in reached]

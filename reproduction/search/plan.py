@@ -12,9 +12,8 @@ import numpy as np
 
 from reproduction.models.settings import Finetuning, Stack
 from reproduction.running import timing
-from reproduction.search.cube import MSDA, Cube, rounded
-from reproduction.search.early_stopping import PROBE_EPOCHS, STAGE_EPOCHS, STAGES
-from reproduction.search.space import Choice
+from reproduction.search.fitness import PROBE_EPOCHS, STAGE_EPOCHS, STAGES
+from reproduction.search.space import MSDA, Choice, Cube, rounded
 
 MAX_UNITS, MIN_UNITS = 2048, 16
 #: The time limit must pay for this many of the widest two-layer stacks.
@@ -47,17 +46,15 @@ def finetuning_seconds(widths: Sequence[int], rows: int, epochs: float) -> float
 def for_rows(settings: Finetuning, rows: int) -> Finetuning:
     """:data:`RATES` are for runs of up to 1,000 steps. A longer one needs a lower rate."""
     longer = max(1, settings.epochs * ceil(rows / batch_size(rows)) / 1000)
-    return replace(
-        settings, learning_rate=rounded(settings.learning_rate / sqrt(longer), 2), batch_size=batch_size(rows)
-    )
+    rate = rounded(settings.learning_rate / sqrt(longer), 2)
+    return replace(settings, learning_rate=rate, batch_size=batch_size(rows))
 
 
 def adversarial(settings: Finetuning) -> Finetuning:
     """The same fine-tuning with adversarial steps in place of some noise, and in about the same time."""
     noise, epochs = settings.input_noise or 0, int(settings.epochs / ADVERSARIAL_COST)
-    return replace(
-        settings, epochs=epochs, input_noise=NOISE_KEPT * noise, push=rounded(ADVERSARIAL_DISTANCE * noise, 2)
-    )
+    push = rounded(ADVERSARIAL_DISTANCE * noise, 2)
+    return replace(settings, epochs=epochs, input_noise=NOISE_KEPT * noise, push=push)
 
 
 @dataclass(frozen=True, kw_only=True)

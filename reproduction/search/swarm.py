@@ -5,6 +5,7 @@ that looks best from the stacks tried so far.
 """
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import count
 
 import numpy as np
@@ -13,8 +14,12 @@ from scipy import stats
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
+from reproduction.datasets.splits import Data
+from reproduction.running.runner import Runner
 from reproduction.search.algorithm1 import Best, Particle
-from reproduction.search.cube import Cube
+from reproduction.search.fitness import Score, cutoffs, train_candidate
+from reproduction.search.plan import Plan
+from reproduction.search.space import Candidate, Choice, Cube
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
 PARTICLES = 3
@@ -30,6 +35,9 @@ class Standing(base.Fitness):
     """The stages that a stack survived, and then its loss in the last of them."""
 
     weights = (1.0, -1.0)
+
+
+Evaluate = Callable[[np.ndarray, int], Standing | None]
 
 
 def generate(dimensions: int, rng: np.random.Generator) -> Particle:
@@ -68,9 +76,7 @@ def make_new(p: Particle, seen: set[Hashable], cube: Cube, rng: np.random.Genera
     return False
 
 
-def fly(
-    evaluate: Callable[[np.ndarray, int], Standing | None], cube: Cube, rng: np.random.Generator
-) -> tools.Logbook:
+def fly(evaluate: Evaluate, cube: Cube, rng: np.random.Generator) -> tools.Logbook:
     """Search until ``evaluate(position, generation)`` gives None, which says that the budget is spent."""
     tried: list[Best] = []
     toolbox, logbook = base.Toolbox(), tools.Logbook()
@@ -95,3 +101,53 @@ def fly(
             g = tried[-1]
         logbook.record(generation=generation, position=p.position, best=g.loss.values[1])
     return logbook
+
+
+def standing(candidate: Candidate) -> Standing:
+    finite = np.isfinite(candidate.fitness)
+    return Standing((candidate.rounds, candidate.fitness) if finite else (0, np.inf))
+
+
+def winner(history: Sequence[Candidate]) -> Candidate:
+    return max(history, key=standing)
+
+
+class Trials:
+    """A search may spend ``plan.allowance.search`` estimated seconds, and at most ``clock`` real ones.
+
+    A candidate starts only if its full training would fit into both; the first always does.
+    """
+
+    def __init__(self, runner: Runner, data: Data, plan: Plan, seed: int, clock: float = np.inf) -> None:
+        self.runner, self.data, self.plan, self.seed, self.clock = runner.metered(), data, plan, seed, clock
+        self.history: list[Candidate] = []
+        self.spent = 0.0
+
+    def affords(self, choice: Choice, probed: bool = True) -> bool:
+        cost = self.plan.cost(choice.hidden_units, probed=probed)
+        if not self.history:
+            return True
+        allowed = len(self.history) < self.plan.candidates and self.spent + cost <= self.plan.allowance.search
+        return allowed and self.runner.seconds * (1 + cost / self.spent) <= self.clock
+
+    def add(self, choice: Choice, scores: list[Score], cost: float, rounds: int, generation: int = 0) -> None:
+        self.spent += cost
+        curve, error = tuple(score.fitness for score in scores), scores[-1].error
+        self.history.append(Candidate(choice, curve[-1], generation, curve, rounds, error, self.spent))
+
+    def attempt(self, position: np.ndarray, generation: int) -> Standing | None:
+        """Train a candidate for as long as it keeps up with the earlier ones. None says that time is up."""
+        plan, choice = self.plan, self.plan.cube.choice(position)
+        if not self.affords(choice):
+            return None
+        stack, limits = plan.stack(choice), cutoffs([candidate.curve for candidate in self.history])
+        call = partial(train_candidate, self.data, stack, plan.probe, limits, self.seed, self.runner.backend)
+        # Two candidates in three stop after the first stage.
+        scores = self.runner.call(call, 0.55 * plan.cost(choice.hidden_units))
+        self.add(choice, scores, plan.cost(choice.hidden_units, len(scores)), len(scores), generation)
+        return standing(self.history[-1])
+
+
+def swarm_search(trials: Trials) -> tools.Logbook:
+    """Fill ``trials.history`` by the improved swarm."""
+    return fly(trials.attempt, trials.plan.cube, np.random.default_rng(trials.seed))

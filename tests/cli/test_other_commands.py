@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from reproduction import ablation, bench, cost_study, regenerate, search_study, swarm_ablation
 from reproduction.cli import regenerate as planner
 from reproduction.experiments.catalogue import read_table
-from reproduction.experiments.mnist.swarm_ablation import summary
+from reproduction.experiments.mnist.ablations import summary
 from reproduction.models.backends import has_gpu
 
 

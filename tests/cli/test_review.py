@@ -9,8 +9,7 @@ from reproduction.experiments.mnist.methods import Outcome
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import table2, table3
 from reproduction.models.settings import Settings, Stack
-from reproduction.report.cells import Cell
-from reproduction.report.significance import Difference
+from reproduction.report.cells import Cell, Difference
 from reproduction.report.tables import Table
 from reproduction.running.provenance import Provenance, Time, hardware
 

@@ -14,9 +14,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from reproduction import FineTunedClassifier, StackedAutoencoder, SwarmFeatureLearner
 from reproduction.learning import procedure
-from reproduction.learning.tasks import steepened
+from reproduction.learning.procedure import steepened
 from reproduction.running import worker
-from reproduction.search.trials import Trials
+from reproduction.search.swarm import Trials
 
 FRAME, Y = load_wine(return_X_y=True, as_frame=True)
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from reproduction.errors import UserError
-from reproduction.learning.splitting import hold_out
+from reproduction.learning.fitting import hold_out
 from reproduction.models.scaling import Scaling
 
 

@@ -9,9 +9,8 @@ from reproduction.datasets.splits import Data
 from reproduction.learning import procedure
 from reproduction.models.network import Network
 from reproduction.running.runner import Runner
-from reproduction.search.cube import MSDA
 from reproduction.search.plan import Plan, TimeAllowance
-from reproduction.search.space import Candidate
+from reproduction.search.space import MSDA, Candidate
 
 
 def test_saturation_is_that_of_the_worst_layer():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reproduction.report.cells import Cell, wilson
-from reproduction.report.significance import Difference, holm, mcnemar, paired_test
+from reproduction.report.cells import Cell, Difference, holm, mcnemar, paired_test, wilson
 
 
 def test_wilson_interval_by_its_formula():

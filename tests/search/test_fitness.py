@@ -9,8 +9,8 @@ from reproduction.datasets.mnist import load_digits
 from reproduction.datasets.splits import Data
 from reproduction.models.settings import Finetuning
 from reproduction.search import fitness as probes
-from reproduction.search.cube import MSDA
-from reproduction.search.early_stopping import train_candidate
+from reproduction.search.fitness import train_candidate
+from reproduction.search.space import MSDA
 
 LABELLED = load_digits().without_test(400)
 UNLABELLED = Data(LABELLED.X, X_val=LABELLED.X_val, clusters=probes.clusters(LABELLED, 0))

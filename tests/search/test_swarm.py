@@ -9,12 +9,10 @@ from reproduction.running.runner import Runner
 from reproduction.running.worker import Done
 from reproduction.search import swarm
 from reproduction.search.algorithm1 import Best, Particle
-from reproduction.search.cube import Cube
-from reproduction.search.early_stopping import cutoffs
-from reproduction.search.fitness import Score
+from reproduction.search.fitness import Score, cutoffs
 from reproduction.search.plan import Plan, TimeAllowance, finetuning_seconds, pretraining_seconds
-from reproduction.search.space import Candidate, Choice
-from reproduction.search.trials import Trials, swarm_search, winner
+from reproduction.search.space import Candidate, Choice, Cube
+from reproduction.search.swarm import Trials, swarm_search, winner
 
 CUBE = Cube((10, 1000), (0.1, 10), (0.001, 0.1))
 PLAN = Plan(TimeAllowance(search=60, training=0), 2000, 100, 0.25)

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from reproduction.datasets.splits import Data, Dataset
+from reproduction.datasets.splits import Dataset
 from reproduction.errors import DivergenceError
 from reproduction.experiments.training import Trained, train_classifier
 from reproduction.models.settings import Finetuning, Settings, Stack
@@ -120,19 +120,16 @@ class Study:
 
     def __init__(self, dataset: Dataset, budget: Budget, seed: int) -> None:
         self.name, self.budget = dataset.name, budget
-        self.tuning_data, self.test_data = (
-            dataset.without_test(budget.rows),
-            dataset.without_test_labels(budget.rows),
-        )
+        self.tuning_data = dataset.without_test(budget.rows)
+        self.test_data = dataset.without_test_labels(budget.rows)
         rows, self.inputs = self.test_data.X.shape
         # The report learns from one row at a time. Small batches come close, at a tenth of the time.
         self.batch_size = batch = max(10, rows // 250)
         # A network's size is not known before the tuning.
         widths = [self.inputs] + [(budget.start_units + max(budget.units)) / 2] * 2
+        epochs = min(TYPICAL_EPOCHS, budget.most_epochs)
         self.network_seconds = pretraining_seconds(widths, rows, PRETRAINING_EPOCHS, batch, "sgd")
-        self.network_seconds += finetuning_seconds(
-            widths, rows, min(TYPICAL_EPOCHS, budget.most_epochs), batch, "sgd"
-        )
+        self.network_seconds += finetuning_seconds(widths, rows, epochs, batch, "sgd")
         tuning, testing = np.random.default_rng(seed).spawn(2)
         self.tuning_seeds = tuning.integers(2**31, size=budget.tuning_repetitions).tolist()
         self.test_seeds = testing.integers(2**31, size=budget.repetitions).tolist()
@@ -143,30 +140,22 @@ class Study:
         budget = self.budget
         shared = len(budget.finetuning_rate + budget.units + budget.layers)
         candidates = 3 * shared + 2 * len(budget.pretraining_rate + budget.tau_shares)
-        return (
-            candidates * budget.tuning_repetitions + (2 * len(COSTS) + 2) * budget.repetitions
-        ) * self.network_seconds
+        networks = candidates * budget.tuning_repetitions + (2 * len(COSTS) + 2) * budget.repetitions
+        return networks * self.network_seconds
 
     def settings(self, network: Hyperparameters) -> Settings:
-        stack = Stack(
-            kind="ae", hidden_units=(network.units,) * network.layers, epochs=0, batch_size=self.batch_size
-        )
+        units, batch = (network.units,) * network.layers, self.batch_size
+        stack = Stack(kind="ae", hidden_units=units, epochs=0, batch_size=batch)
         if network.module:
             stack = replace(stack, kind=MODULES[network.module], cost=COSTS[network.cost], tau=network.tau)
-            stack = replace(
-                stack, epochs=PRETRAINING_EPOCHS, noise=MASKING, learning_rate=network.pretraining_rate
-            )
-        finetuning = Finetuning(
-            learning_rate=network.finetuning_rate, epochs=self.budget.most_epochs, momentum=0.0
-        )
-        return Settings(stack, replace(finetuning, patience=PATIENCE, batch_size=self.batch_size))
+            stack = replace(stack, epochs=PRETRAINING_EPOCHS, noise=MASKING)
+            stack = replace(stack, learning_rate=network.pretraining_rate)
+        tuning = Finetuning(learning_rate=network.finetuning_rate, epochs=self.budget.most_epochs)
+        return Settings(stack, replace(tuning, momentum=0.0, patience=PATIENCE, batch_size=batch))
 
-    def _tasks(
-        self, runner: Runner, network: Hyperparameters, data: Data, seeds: list[int]
-    ) -> list[Task[Trained]]:
-        calls = (
-            partial(train_classifier, data, self.settings(network), seed, runner.backend) for seed in seeds
-        )
+    def _tasks(self, backend: str, network: Hyperparameters, tuning: bool) -> list[Task[Trained]]:
+        data, seeds = (self.tuning_data, self.tuning_seeds) if tuning else (self.test_data, self.test_seeds)
+        calls = (partial(train_classifier, data, self.settings(network), seed, backend) for seed in seeds)
         return [Task(call, self.network_seconds) for call in calls]
 
     def rank(
@@ -178,19 +167,14 @@ class Study:
         would otherwise lead to the slowest rate, whose runs stop early on a plateau.
         """
         candidates = [replace(network, **{parameter: value}) for value in values]  # type: ignore[arg-type]
-        tasks = (
-            self._tasks(runner, candidate, self.tuning_data, self.tuning_seeds) for candidate in candidates
-        )
+        tasks = (self._tasks(runner.backend, candidate, tuning=True) for candidate in candidates)
         scores = {}
         for candidate, runs in zip(candidates, runner.each(runner.attempt, tasks), strict=True):
             errors = [run.validation_error for run in runs if isinstance(run, Trained)]
             if len(errors) == len(runs):
                 scores[candidate] = round(float(np.mean(errors)), 6)
-            self.trace.append(
-                Tried(
-                    **vars(candidate), tuned=parameter, validation_errors=errors, mean=scores.get(candidate)
-                )
-            )
+            mean = scores.get(candidate)
+            self.trace.append(Tried(**vars(candidate), tuned=parameter, validation_errors=errors, mean=mean))
         if not scores:
             raise DivergenceError(f"{self.name}, {network.module}: every value of {parameter} diverged.")
         return sorted(scores, key=lambda candidate: (scores[candidate], candidate != network))
@@ -205,7 +189,7 @@ class Study:
 
     def test(self, runner: Runner, network: Hyperparameters) -> Column:
         try:
-            return Column(network, runner.run(self._tasks(runner, network, self.test_data, self.test_seeds)))
+            return Column(network, runner.run(self._tasks(runner.backend, network, tuning=False)))
         except DivergenceError as error:
             raise DivergenceError(f"{self.name}, {network.module}/{network.cost}: {error}") from None
 
@@ -227,14 +211,12 @@ class Study:
         columns = {f"{module}/EXP": self.test_exp(runner, network)}
         columns |= {f"{module}/{c}": self.test(runner, replace(network, cost=c)) for c in COSTS if c != "EXP"}
         if module == "AE":
-            columns |= dict.fromkeys(
-                (f"{one}/none" for one in MODULES), self.test(runner, replace(network, module=None))
-            )
+            untrained = self.test(runner, replace(network, module=None))
+            columns |= {f"{one}/none": untrained for one in MODULES}
         return columns
 
     def run(self, runner: Runner) -> Outcome:
         parts = runner.each(partial(self.columns, runner), (*MODULES, None))
         columns = {name: column for part in parts for name, column in part.items()}
-        return Outcome(
-            columns, sorted(self.trace, key=lambda step: str(step.module)), self.test_seeds, self.batch_size
-        )
+        tuning = sorted(self.trace, key=lambda step: str(step.module))
+        return Outcome(columns, tuning, self.test_seeds, self.batch_size)

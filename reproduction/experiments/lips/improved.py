@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from reproduction.datasets.splits import Data
-from reproduction.experiments.lips import feature_groups, kernels
-from reproduction.experiments.lips.feature_groups import Groups
+from reproduction.experiments.lips import kernels
+from reproduction.experiments.lips.kernels import Groups
 from reproduction.experiments.lips.protocol import Describe, Descriptor, Fold, Method, Outcome
 from reproduction.learning.procedure import learn
 from reproduction.running.runner import Runner
@@ -40,14 +40,12 @@ class Budget:
 
 
 _few = partial(Budget, penalties=(1.0, 10.0))
+_NAMES = tuple(MENU)
+_MOMENT = TimeAllowance(search=0.01, training=0.01, depths=(1,))
 BUDGETS = {
-    "smoke": _few(
-        time=TimeAllowance(search=0.01, training=0.01, depths=(1,)), components=8, descriptors=tuple(MENU)[:2]
-    ),
-    "quick": _few(time=TimeAllowance(search=2, training=3), components=200, descriptors=tuple(MENU)[:3]),
-    "standard": Budget(
-        time=TimeAllowance(search=20, training=40), descriptors=("3 segments", *tuple(MENU)[4:])
-    ),
+    "smoke": _few(time=_MOMENT, components=8, descriptors=_NAMES[:2]),
+    "quick": _few(time=TimeAllowance(search=2, training=3), components=200, descriptors=_NAMES[:3]),
+    "standard": Budget(time=TimeAllowance(search=20, training=40), descriptors=("3 segments", *_NAMES[4:])),
     "large": Budget(time=TimeAllowance(search=600, training=600), components=1000),
 }
 
@@ -55,7 +53,7 @@ BUDGETS = {
 @lru_cache(maxsize=1)
 def _groups(describe: Describe, names: Sequence[str]) -> Groups:
     """They are large, so the four methods share them."""
-    return feature_groups.cut([[describe(one) for one in MENU[name]] for name in names])
+    return kernels.cut([[describe(one) for one in MENU[name]] for name in names])
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Weighed:
 def weigh(groups: Groups, fold: Fold, adapted: bool, budget: Budget) -> Weighed:
     """The SVM and the principal components on the weighted groups."""
     weights, X = kernels.weighted(groups, fold, adapted)
-    shares = feature_groups.shares(weights, groups.traits, budget.descriptors)
+    shares = kernels.shares(weights, groups.traits, budget.descriptors)
     heaviest = max(budget.descriptors, key=shares["descriptor"].__getitem__)
     svm = replace(kernels.train_svm(X, fold, budget.penalties), descriptors=heaviest, shares=shares)
     return Weighed(svm, kernels.principal_components(X, fold, budget.components))
@@ -81,9 +79,8 @@ class Weighted:
     adapted: bool = False
 
     def settings(self, budget: str) -> object:
-        return vars(BUDGETS[budget]) | {
-            "descriptors": {name: MENU[name] for name in BUDGETS[budget].descriptors}
-        }
+        sizes = BUDGETS[budget]
+        return vars(sizes) | {"descriptors": {name: MENU[name] for name in sizes.descriptors}}
 
     def features(self, describe: Describe, budget: str) -> Groups:
         return _groups(describe, BUDGETS[budget].descriptors)
@@ -108,12 +105,9 @@ class Weighted:
         return weighing + kernel_seconds(rows, count / 2 + len(sizes.penalties))
 
 
-SVM = Method("SVM, chosen descriptors", "improved", Weighted(network=False), printed_row=1)
-NETWORK = Method(
-    "Improved mSDA, chosen descriptors", "improved", Weighted(network=True), "chosen_svm", printed_row=4
-)
-_adapted = partial(Method, track="improved", adapted=True)
-ADAPTED_SVM = _adapted("SVM, speaker-adapted", learner=Weighted(network=False, adapted=True))
-ADAPTED_NETWORK = _adapted(
-    "Improved mSDA, speaker-adapted", learner=Weighted(network=True, adapted=True), baseline="adapted_svm"
-)
+_svm, _msda = Weighted(network=False), Weighted(network=True)
+SVM = Method("SVM, chosen descriptors", "improved", _svm, printed_row=1)
+NETWORK = Method("Improved mSDA, chosen descriptors", "improved", _msda, "chosen_svm", printed_row=4)
+_svm, _msda = replace(_svm, adapted=True), replace(_msda, adapted=True)
+ADAPTED_SVM = Method("SVM, speaker-adapted", "improved", _svm, adapted=True)
+ADAPTED_NETWORK = Method("Improved mSDA, speaker-adapted", "improved", _msda, "adapted_svm", adapted=True)

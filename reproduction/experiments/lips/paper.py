@@ -1,6 +1,5 @@
 """Lip reading in the ``paper`` track: an SVM on each of two descriptors, and the swarm's mSDA."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -30,9 +29,8 @@ class Budget:
     penalties: tuple[float, ...] = (0.1, 1.0, 10.0, 100.0)
 
     def training_seconds(self, shape: tuple[int, ...], depth: int) -> float:
-        return self.training.seconds(
-            self.swarm.typical_widths(shape[1], depth), shape[0], 1 + 0.8 * len(self.rates)
-        )
+        widths = self.swarm.typical_widths(shape[1], depth)
+        return self.training.seconds(widths, shape[0], 1 + 0.8 * len(self.rates))
 
 
 _training = partial(Training, finetuning_batch=50)
@@ -61,28 +59,21 @@ BUDGETS = {
 }
 
 
-def train_network(
-    data: Data,
-    held: np.ndarray,
-    stack: Stack,
-    training: Training,
-    rates: Sequence[float],
-    seed: int,
-    backend: str,
-) -> Outcome:
+def train_mlp(data: Data, held: np.ndarray, stack: Stack, budget: Budget, seed: int, backend: str) -> Outcome:
     """Pre-train, let the ``held`` rows choose the rate and the epochs, and fine-tune on all rows.
 
     That last run has nothing to stop it, and can collapse at a high rate. If it fits the training speakers
     worse than the validated network does, that one is kept.
     """
-    X, y, stack = data.X, data.y, training.settings(stack).stack
+    X, y, training = data.X, data.y, budget.training
+    stack = training.settings(stack).stack
     pretrained = StackedAutoencoder.of(stack, seed, backend).fit(X)
 
     def mlp(rate: float, epochs: int = training.finetuning_epochs) -> FineTunedClassifier:
         finetuning = replace(training.finetuning, learning_rate=rate, epochs=epochs)
         return FineTunedClassifier.of(pretrained, finetuning, seed, backend)
 
-    trials = [mlp(rate).fit(X[~held], y[~held], X_val=X[held], y_val=y[held]) for rate in rates]
+    trials = [mlp(rate).fit(X[~held], y[~held], X_val=X[held], y_val=y[held]) for rate in budget.rates]
     best = min(trials, key=lambda trial: min(trial.validation_errors_))
     final = mlp(best.learning_rate, best.best_epoch_).fit(X, y)
     kept = max(final, best, key=lambda model: model.score(X, y))
@@ -107,21 +98,16 @@ class PsoMsda:
 
     def train(self, runner: Runner, features: np.ndarray, fold: Fold, budget: str, seed: int) -> Outcome:
         (train, held), sizes = fold.training_rows(), BUDGETS[budget]
-        scaler = MinMaxScaler(clip=True).fit(features[train])
-        data = Data(
-            scaler.transform(features[train]), fold.y[train], X_test=scaler.transform(features[~fold.known])
-        )
+        scaled = MinMaxScaler(clip=True).fit(features[train]).transform
+        data = Data(scaled(features[train]), fold.y[train], X_test=scaled(features[~fold.known]))
 
         def call(stack: Stack) -> partial[Outcome]:
-            return partial(
-                train_network, data, held, stack, sizes.training, sizes.rates, seed, runner.backend
-            )
+            return partial(train_mlp, data, held, stack, sizes, seed, runner.backend)
 
         def at_depth(depth: int) -> Outcome:
             history = search(runner, data.X, depth, sizes.swarm, seed)
-            _, outcome, rejected = train_best(
-                runner, history, call, sizes.training_seconds(features.shape, depth)
-            )
+            estimate = sizes.training_seconds(features.shape, depth)
+            _, outcome, rejected = train_best(runner, history, call, estimate)
             return replace(outcome, rejected=rejected)
 
         return min(runner.each(at_depth, sizes.depths), key=lambda outcome: outcome.validation_error or 0)
@@ -131,10 +117,8 @@ class PsoMsda:
         return sum(sizes.swarm.seconds(shape, n) + sizes.training_seconds(shape, n) for n in sizes.depths)
 
 
-_PENALTIES = {name: budget.penalties for name, budget in BUDGETS.items()}
+_svm = partial(OneTask, train_svm, options={name: budget.penalties for name, budget in BUDGETS.items()})
 #: The paper averages over the clip. The source of its baseline keeps time.
-SEGMENTED_SVM = Method(
-    "SVM, 3 segments", "paper", OneTask(train_svm, Descriptor(segments=3), _PENALTIES), printed_row=1
-)
-POOLED_SVM = Method("SVM, clip mean", "paper", OneTask(train_svm, Descriptor(), _PENALTIES))
+SEGMENTED_SVM = Method("SVM, 3 segments", "paper", _svm(Descriptor(segments=3)), printed_row=1)
+POOLED_SVM = Method("SVM, clip mean", "paper", _svm(Descriptor()))
 PSO_MSDA = Method("PSO-mSDA, clip mean", "paper", PsoMsda(), baseline="pooled", printed_row=4)

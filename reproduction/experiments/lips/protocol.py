@@ -47,10 +47,8 @@ class Fold:
 
     def training_rows(self) -> tuple[np.ndarray, np.ndarray]:
         """The training rows in a fixed shuffled order, and which of them are for validation."""
-        train, count = (
-            np.random.default_rng(0).permutation(np.flatnonzero(self.known)),
-            self.speakers.max() + 1,
-        )
+        train = np.random.default_rng(0).permutation(np.flatnonzero(self.known))
+        count = self.speakers.max() + 1
         validators = self.held_out + 1 + np.arange(max(1, round((count - 1) / SPEAKERS_PER_VALIDATOR)))
         return train, np.isin(self.speakers[train], validators % count)
 
@@ -59,10 +57,9 @@ def folds_of(clips: Descriptors) -> dict[str, Fold]:
     """A fold for each speaker. One that cannot be trained is refused."""
     names = list(dict.fromkeys(clips.speakers.tolist()))
     speakers = np.array([names.index(name) for name in clips.speakers])
-    folds = {
-        name: Fold(speakers, np.where(speakers == at, -1, clips.labels), at) for at, name in enumerate(names)
-    }
-    for name, fold in folds.items():
+    folds = {}
+    for at, name in enumerate(names):
+        folds[name] = fold = Fold(speakers, np.where(speakers == at, -1, clips.labels), at)
         train, validation = fold.training_rows()
         fitted, validated = set(fold.y[train[~validation]]), set(fold.y[train[validation]])
         if len(fitted) < 2 or not fitted & validated:

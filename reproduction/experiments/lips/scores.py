@@ -1,7 +1,8 @@
-"""The outcomes on one corpus, scored. Only this reads the held-out labels."""
+"""The outcomes on one corpus: as finished models, and scored. Only this reads the held-out labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from sklearn.metrics import confusion_matrix
@@ -9,9 +10,31 @@ from sklearn.metrics import confusion_matrix
 from reproduction.datasets.lips import Corpus, Descriptors
 from reproduction.experiments.lips.protocol import Method, Outcome
 from reproduction.experiments.lips.registry import methods
-from reproduction.report.cells import Cell
-from reproduction.report.significance import Difference, paired_test
+from reproduction.report.cells import Cell, Difference, paired_test
 from reproduction.report.tables import printed
+
+
+@dataclass(frozen=True)
+class Folds:
+    """A file's outcomes by speaker and method. The budget's ``settings`` are only kept on record."""
+
+    settings: dict[str, Any]
+    outcomes: dict[str, dict[str, Outcome]]
+
+
+def model_name(method: str, seed: int, speakers: Sequence[str], speaker: str) -> str:
+    """One method, seed and held-out speaker. A speaker's own name need not be fit for a file."""
+    return f"{method}-seed{seed}-fold{speakers.index(speaker) + 1}"
+
+
+def split(speakers: Sequence[str], file: str, folds: Folds) -> dict[str, Folds]:
+    """A file such as ``paper-seed0`` holds all the models of a track."""
+    seed = int(file.rpartition("-seed")[2].partition("-")[0])
+    return {
+        model_name(method, seed, speakers, speaker): replace(folds, outcomes={speaker: {method: outcome}})
+        for speaker, outcomes in folds.outcomes.items()
+        for method, outcome in outcomes.items()
+    }
 
 
 @dataclass(frozen=True)
@@ -32,10 +55,8 @@ class Scores:
         return list(next(iter(self.outcomes.values())))
 
     def _pairs(self, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
-        labels, speakers = self.clips.labels, self.clips.speakers
-        return [
-            (labels[speakers == one], outcome.predictions) for one, outcome in self.outcomes[name].items()
-        ]
+        clips, outcomes = self.clips, self.outcomes[name]
+        return [(clips.labels[clips.speakers == one], outcomes[one].predictions) for one in outcomes]
 
     def accuracies(self, name: str) -> list[float]:
         return [100 * float(np.mean(truth == predicted)) for truth, predicted in self._pairs(name)]

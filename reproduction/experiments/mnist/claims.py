@@ -2,10 +2,9 @@
 
 from statistics import fmean
 
-from reproduction.experiments.mnist import swarm_ablation
+from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist.scores import McNemar
-from reproduction.report.cells import Cell
-from reproduction.report.significance import paired_test
+from reproduction.report.cells import Cell, paired_test
 from reproduction.report.tables import Stored, Tables
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 
@@ -19,9 +18,7 @@ def _seeds(cell: Cell) -> str:
 
 def _among(table: Stored, names: tuple[str, ...]) -> tuple[dict[str, Cell], list[McNemar]]:
     """The cells of these models, and the McNemar tests among them."""
-    tests = [
-        test for test in table.detail("mcnemar", list[McNemar]) if {test.first, test.second} <= set(names)
-    ]
+    tests = [t for t in table.detail("mcnemar", list[McNemar]) if {t.first, t.second} <= set(names)]
     return {name: table.figures[name] for name in names}, tests
 
 
@@ -33,10 +30,8 @@ def swarm_against_expert(tables: Tables) -> Verdict:
     cells, tests = _among(table, names)
     tests = [test for test in tests if test.second.startswith("human")]
     worse = sum(test.significant and test.only_first > test.only_second for test in tests)
-    text = (
-        "With one and two layers, the swarm's test error is {2:.2f}% and {3:.2f}%, and the expert's {0:.2f}% "
-        "and {1:.2f}%."
-    ).format(*(cell.value for cell in cells.values()))
+    expert, swarm = (" and ".join(f"{cells[n].figure()}%" for n in pair) for pair in (names[:2], names[2:]))
+    text = f"With one and two layers, the swarm's test error is {swarm}, and the expert's {expert}."
     seeds = ", ".join(f"{name} has {_seeds(cell)}" for name, cell in cells.items())
     text += (
         f" The swarm is worse in {worse} of {len(tests)} tests, which pair the models by seed ({seeds})."
@@ -45,7 +40,7 @@ def swarm_against_expert(tables: Tables) -> Verdict:
     )
     sources = [table.path]
     if ablation := evidence(tables, "sui2017/swarm_ablation"):
-        text += f"\n\n{swarm_ablation.summary(ablation)}"
+        text += f"\n\n{ablations.summary(ablation)}"
         sources.append(ablation.path)
     return Verdict(word_for(not worse, table), text, sources, cells)
 
@@ -57,9 +52,8 @@ def two_layers(tables: Tables) -> Verdict:
         return NOT_RUN
     (cells, tests), caveats = _among(table, names), []
     better = sum(test.significant and test.only_first < test.only_second for test in tests)
-    text = "The swarm's one, two and three layers err on {}%, {}% and {}%.".format(
-        *map(Cell.figure, cells.values())
-    )
+    one_layer, two_layer, three_layer = map(Cell.figure, cells.values())
+    text = f"The swarm's one, two and three layers err on {one_layer}%, {two_layer}% and {three_layer}%."
     text += f" Two are better in {better} of {len(tests)} tests."
     if failed := [name for name, cell in cells.items() if fmean(cell.runs) > FAILED]:
         caveats.append(f"the search failed for {' and '.join(failed)}")
@@ -67,9 +61,8 @@ def two_layers(tables: Tables) -> Verdict:
     if (one := table.figures.get("human-1")) and (two := table.figures.get("human-2")):
         text += f" The expert's one and two layers err on {one.text()} and {two.text()}."
     if ours := {n: cell for n in (1, 2, 3) if (cell := table.figures.get(f"improved-{n}"))}:
-        text += (
-            f" Our improved track errs on {'; '.join(f'{c.text()} at depth {n}' for n, c in ours.items())}."
-        )
+        errors = "; ".join(f"{cell.text()} at depth {depth}" for depth, cell in ours.items())
+        text += f" Our improved track errs on {errors}."
         cells |= {cell.id: cell for cell in ours.values()}
         if (best := min(ours, key=lambda n: fmean(ours[n].runs))) != 2 and 2 in ours:
             caveats.append(f"our improved track errs least at depth {best}")
@@ -82,10 +75,9 @@ def equation_14(tables: Tables) -> Verdict:
     if not (table := evidence(tables, "sui2017/ablation")):
         return NOT_RUN
     probes = [cell for cell in table.figures.values() if cell.id.endswith("/probe")]
-    literal, ours, untrained = (
-        min((cell for cell in probes if cell.id.startswith(reading)), key=lambda c: sum(c.runs), default=None)
-        for reading in ("printed/", "gauss-newton/", "untrained/")
-    )
+    starts = "printed/", "gauss-newton/", "untrained/"
+    readings = ([cell for cell in probes if cell.id.startswith(start)] for start in starts)
+    literal, ours, untrained = (min(some, key=lambda cell: sum(cell.runs), default=None) for some in readings)
     if not (literal and ours and untrained):
         return Verdict("open", "A reading diverged at both rates.", [table.path])
     test = paired_test(literal.runs, ours.runs)

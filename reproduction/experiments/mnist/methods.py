@@ -65,10 +65,12 @@ class Learner(Protocol):
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float: ...
 
 
-def _outcome(
-    settings: Settings, trained: Trained, search: Sequence[Candidate] = (), rejected: int = 0
-) -> Outcome:
-    history = History(search, rejected=rejected, best_epoch=trained.best_epoch)
+def _call(runner: Runner, data: Data, training: Training, seed: int, stack: Stack) -> partial[Trained]:
+    return partial(train_classifier, data, training.settings(stack), seed, runner.backend, FILTERS)
+
+
+def _outcome(settings: Settings, trained: Trained, history: History) -> Outcome:
+    history = replace(history, best_epoch=trained.best_epoch)
     return Outcome(settings, trained.validation_error, trained.predictions, history, trained.filters)
 
 
@@ -82,15 +84,14 @@ class Fixed:
 
     def _plan(self, budget: Budget) -> tuple[Stack, Training]:
         training = (self.printed and budget.printed) or budget.training
-        stack = replace(
-            self.stack, hidden_units=tuple(round(budget.scale * n) for n in self.stack.hidden_units)
-        )
+        units = tuple(round(budget.scale * n) for n in self.stack.hidden_units)
+        stack = replace(self.stack, hidden_units=units)
         return stack, training if self.pretrained else replace(training, pretraining_epochs=0)
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
         stack, training = self._plan(budget)
-        call = partial(train_classifier, data, training.settings(stack), seed, runner.backend, FILTERS)
-        return _outcome(training.settings(stack), runner.call(call, self.estimate(data.X.shape, budget)))
+        trained = runner.call(_call(runner, data, training, seed, stack), self.estimate(data.X.shape, budget))
+        return _outcome(training.settings(stack), trained, History())
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
         stack, training = self._plan(budget)
@@ -104,23 +105,17 @@ class Searched:
     layers: int
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
-        history, training = (
-            search(runner, data.X, self.layers, budget.swarm, seed),
-            budget.tuned or budget.training,
-        )
-
-        def call(stack: Stack) -> partial[Trained]:
-            return partial(train_classifier, data, training.settings(stack), seed, runner.backend, FILTERS)
-
+        history = search(runner, data.X, self.layers, budget.swarm, seed)
+        training = budget.tuned or budget.training
+        call = partial(_call, runner, data, training, seed)
         estimate = self.estimate(data.X.shape, budget) - budget.swarm.seconds(data.X.shape, self.layers)
         stack, trained, rejected = train_best(runner, history, call, estimate)
-        return _outcome(training.settings(stack), trained, history, rejected)
+        return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
         widths = budget.swarm.typical_widths(shape[1], self.layers)
-        return budget.swarm.seconds(shape, self.layers) + (budget.tuned or budget.training).seconds(
-            widths, shape[0]
-        )
+        training = budget.tuned or budget.training
+        return budget.swarm.seconds(shape, self.layers) + training.seconds(widths, shape[0])
 
 
 @dataclass(frozen=True)
@@ -147,9 +142,8 @@ def train_linear(data: Data, settings: Linear) -> Outcome:
         parts = [linear_features(rows, W, b) for rows in parts]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         machine = LinearSVC(C=settings.C, dual=True, tol=0.1, random_state=0).fit(parts[0], data.y)
-    return Outcome(
-        LinearSettings(settings), 100 * (1 - machine.score(parts[1], data.y_val)), machine.predict(parts[2])
-    )
+    error = 100 * (1 - machine.score(parts[1], data.y_val))
+    return Outcome(LinearSettings(settings), error, machine.predict(parts[2]))
 
 
 @dataclass(frozen=True)
@@ -164,16 +158,11 @@ class LinearSvm:
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
         fewer = replace(data, X=data.X[: budget.linear_rows], y=data.y[: budget.linear_rows])
         options = [Linear(q, C) for q, C in product(self.levels, budget.penalties)]
-        tried = runner.run(
-            Task(partial(train_linear, fewer, one), self._seconds(*fewer.X.shape)) for one in options
-        )
-        errors = {one: outcome.validation_error for one, outcome in zip(options, tried, strict=True)}
-        outcome = runner.call(
-            partial(train_linear, data, min(errors, key=errors.__getitem__)), self._seconds(*data.X.shape)
-        )
-        return replace(
-            outcome, history=History(trials=[{"settings": s, "error": e} for s, e in errors.items()])
-        )
+        tasks = (Task(partial(train_linear, fewer, one), self._seconds(*fewer.X.shape)) for one in options)
+        errors = [outcome.validation_error for outcome in runner.run(tasks)]
+        trials = [{"settings": one, "error": error} for one, error in zip(options, errors, strict=True)]
+        final = partial(train_linear, data, options[np.argmin(errors)])
+        return replace(runner.call(final, self._seconds(*data.X.shape)), history=History(trials=trials))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
         trials = len(self.levels) * len(budget.penalties) * min(shape[0], budget.linear_rows)

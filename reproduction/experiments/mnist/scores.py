@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -9,8 +10,7 @@ import numpy as np
 from reproduction.experiments.mnist.methods import History, LinearSettings, Outcome
 from reproduction.experiments.mnist.registry import METHODS
 from reproduction.models.settings import Settings
-from reproduction.report.cells import Cell, wilson
-from reproduction.report.significance import Test, mcnemar
+from reproduction.report.cells import Cell, Test, mcnemar, wilson
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,8 @@ class Model:
     def scored(cls, name: str, seed: int, outcome: Outcome, labels: np.ndarray) -> Self:
         """The only use of the test ``labels``."""
         digits, wrong = "".join(map(str, outcome.predictions)), np.flatnonzero(outcome.predictions != labels)
-        return cls(
-            name, seed, outcome.settings, outcome.validation_error, digits, wrong.tolist(), outcome.history
-        )
+        error = outcome.validation_error
+        return cls(name, seed, outcome.settings, error, digits, wrong.tolist(), outcome.history)
 
     @property
     def errs(self) -> np.ndarray:
@@ -77,12 +76,8 @@ class Models:
 
     def mcnemar_tests(self, first: str, second: str) -> list[McNemar]:
         """For each seed that both have."""
-        pairs = [
-            (a.seed, a.errs, b.errs)
-            for a in self.named(first)
-            for b in self.named(second)
-            if a.seed == b.seed
-        ]
+        both = product(self.named(first), self.named(second))
+        pairs = [(a.seed, a.errs, b.errs) for a, b in both if a.seed == b.seed]
         return [
             McNemar(first, second, seed, int((a & ~b).sum()), int((b & ~a).sum()), p=mcnemar(a, b))
             for seed, a, b in pairs

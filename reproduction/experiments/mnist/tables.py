@@ -1,7 +1,9 @@
-"""Tables 2, 3 and 4 of Sui et al."""
+"""Tables 2, 3 and 4 of Sui et al., and the figures beside Table 2."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from math import isqrt
+from pathlib import Path
 
 import numpy as np
 
@@ -10,13 +12,16 @@ from reproduction.experiments.mnist.methods import LinearSettings
 from reproduction.experiments.mnist.registry import METHODS, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.models.settings import Settings
-from reproduction.report.cells import Cell
-from reproduction.report.significance import holm
+from reproduction.report.cells import Cell, holm
+from reproduction.report.figures import panels, save
 from reproduction.report.tables import Grid, Table, markdown_table, plain, printed
 
 #: The swarm against the expert at each depth, the paper's headline, and two layers against one and three.
 PAIRS = (("pso-1", "human-1"), *(("pso-2", other) for other in ("human-2", "human-1", "pso-1", "pso-3")))
 BESIDE = ["Published", "Paper track [95%]", "Verdict", "Improved [95%]", "Verdict"]
+REJECTED = "{} is the swarm's choice number {}: any stack with a better fitness diverged in full training."
+RESTARTED = "{} saturated in pre-training, and started again at a lower rate."
+LEGEND = "The Human stacks share a first layer. One trained briefly, or with little noise, stays near random."
 IMPROVED = (
     "The improved track differs in more than its search: it trains with Adam, and fine-tunes with dropout, "
     "input noise and, where validation rows favour them, adversarial steps."
@@ -27,9 +32,8 @@ def _beside(cells: Sequence[Cell], places: Sequence[list[str]]) -> Grid:
     """A row for each place: the published figure, and then each track's cell."""
     rows: dict[tuple[str, ...], list[str]] = {}
     for cell, place in zip(cells, places, strict=True):
-        row = rows.setdefault(
-            tuple(place), ["-" if cell.published is None else f"{cell.published:.2f}", *"----"]
-        )
+        published = "-" if cell.published is None else f"{cell.published:.2f}"
+        row = rows.setdefault(tuple(place), [published, *"----"])
         start = 1 if cell.track == "paper" else 3
         row[start : start + 2] = cell.text(), cell.judgement()
     return [[*place, *row] for place, row in rows.items()]
@@ -49,14 +53,14 @@ def _description(settings: Settings | LinearSettings) -> list[str]:
     return [units, penalty, f"{stack.learning_rate:.3f}", str(stack.epochs)]
 
 
-def _table(
-    number: int, models: Models, grid: Grid, body: Sequence[str], cells: Sequence[Cell], **details: object
-) -> Table:
+def _table(number: int, models: Models, grid: Grid, body: list[str], cells: list[Cell]) -> Table:
     """What the three tables share: the title, the method, and a row for each model."""
     subject, each = "test error (%)", "the mean over the seeds below"
     if number == 3:
         subject, each = f"settings and {subject}", "one of the models below"
     shown = models.named(*methods_of(number))
+    histories = [(f"{m.name} with seed {m.seed}", m.history) for m in shown]
+    header = ["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"]
     rows = [
         [m.name, str(m.seed), *_description(m.settings), f"{m.validation_error:.2f}", f"{m.error:.2f}"]
         for m in shown
@@ -69,27 +73,15 @@ def _table(
         f"with Wilson's interval for {len(shown[0].predictions):,} test images. Noise, rate and epochs are "
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",
-        markdown_table(
-            [["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"], *rows]
-        ),
+        markdown_table([header, *rows]),
         *[IMPROVED] * any(METHODS[m.name].track == "improved" for m in shown),
-        *(
-            f"{m.name} with seed {m.seed} is the swarm's choice number {m.history.rejected + 1}: any "
-            "stack with a better fitness diverged in full training."
-            for m in shown
-            if m.history.rejected
-        ),
-        *(
-            f"{m.name} with seed {m.seed} saturated in pre-training, and started again at a lower rate."
-            for m in shown
-            if m.history.restarts
-        ),
+        *(REJECTED.format(model, history.rejected + 1) for model, history in histories if history.rejected),
+        *(RESTARTED.format(model) for model, history in histories if history.restarts),
     ]
     listed = [{"name": m.name, "seed": m.seed, "settings": m.settings} for m in shown]
-    kept = [c for c in cells if c.track == "paper"] + [
-        c for c in cells if c.track != "paper" and c.value is not None
-    ]
-    details = {"settings": BUDGETS[models.dataset][models.budget], "models": listed, **details}
+    kept = [cell for cell in cells if cell.track == "paper"]
+    kept += [cell for cell in cells if cell.track != "paper" and cell.value is not None]
+    details = {"settings": BUDGETS[models.dataset][models.budget], "models": listed}
     return Table(models.dataset, models.budget, grid, paragraphs, kept, details, models.dataset != "mnist")
 
 
@@ -108,7 +100,8 @@ def table2(models: Models) -> Table:
         for t in tests
     ]
     body = [markdown_table(beside), *["## McNemar's tests", markdown_table([header, *rows])] * bool(tests)]
-    return _table(2, models, grid, body, cells, mcnemar=tests)
+    table = _table(2, models, grid, body, cells)
+    return replace(table, details={**table.details, "mcnemar": tests})
 
 
 def _as_printed(model: Model | None, cell: Cell) -> list[str]:
@@ -171,3 +164,34 @@ def table4(models: Models) -> Table:
 
 
 TABLES = {2: table2, 3: table3, 4: table4}
+
+
+def draw_filters(filters: Mapping[str, np.ndarray], dataset: str, path: Path) -> None:
+    """The first units of each first layer, before fine-tuning, each scaled to its own largest weight."""
+    title = f"First-layer filters after pre-training: {TITLES[dataset]}"
+    figure, axes = panels(1, len(filters), (3, 3.5), title)
+    for panel, (name, weights) in zip(axes.flat, sorted(filters.items()), strict=True):
+        count, side = map(isqrt, weights.shape)
+        tiles = weights[: count**2].reshape(count, count, side, side)
+        tiles = tiles / np.abs(tiles).max(axis=(2, 3), keepdims=True)
+        tiles = np.pad(tiles, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=1)
+        panel.imshow(np.block([list(row) for row in tiles]), cmap="gray", vmin=-1, vmax=1)
+        panel.set_title(name)
+        panel.set_axis_off()
+    figure.supxlabel(LEGEND, fontsize="medium", wrap=True)
+    save(figure, path)
+
+
+def draw_convergence(searched: Sequence[Model], dataset: str, path: Path) -> None:
+    figure, axes = panels(1, len(searched), (4, 3.2), f"Algorithm 1 on {TITLES[dataset]}")
+    for panel, model in zip(axes.flat, searched, strict=True):
+        generation, fitness = np.array([(one.generation, one.fitness) for one in model.history.search]).T
+        generations = np.unique(generation)
+        best = [np.fmin.reduce(fitness[generation <= last]) for last in generations]
+        panel.plot(generation, fitness, ".", color="0.6", label="particle")
+        panel.plot(generations, best, "o-", label="swarm's best")
+        panel.set(title=f"{model.name}, seed {model.seed}", xlabel="generation", xticks=generations)
+        panel.set_yscale("log")
+    axes[0, 0].set_ylabel("fitness: the last layer's objective")
+    axes[0, 0].legend(loc="upper right")
+    save(figure, path)

@@ -9,11 +9,10 @@ import numpy as np
 
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
-from reproduction.search.early_stopping import STAGE_EPOCHS, STAGES, stages
-from reproduction.search.fitness import Score
+from reproduction.search.fitness import STAGE_EPOCHS, STAGES, Score, stages
 from reproduction.search.plan import pretraining_seconds
 from reproduction.search.space import Choice, Ranges
-from reproduction.search.trials import Trials, swarm_search
+from reproduction.search.swarm import Trials, swarm_search
 
 #: Algorithm 1 needs a depth, and the paper finds this one best.
 PAPER_DEPTH, PAPER_PARTICLES = 2, 5
@@ -39,7 +38,7 @@ def random_search(trials: Trials) -> list[float]:
     choice = cube.choice(cube.start)
     while trials.affords(choice, probed=False):
         scores = list(_train(trials, choice, probed=False)[1])
-        trials.record(choice, scores, trials.plan.cost(choice.hidden_units, probed=False), STAGES)
+        trials.add(choice, scores, trials.plan.cost(choice.hidden_units, probed=False), STAGES)
         choice = cube.choice(rng.random(cube.dimensions))
     return [one.fitness for one in trials.history]
 
@@ -67,7 +66,7 @@ def tpe_search(trials: Trials) -> list[float]:
                 break
         else:
             study.tell(trial, scores[-1].fitness)
-        trials.record(choice, scores, trials.plan.cost(choice.hidden_units, len(scores)), len(scores))
+        trials.add(choice, scores, trials.plan.cost(choice.hidden_units, len(scores)), len(scores))
 
 
 def paper_search(trials: Trials) -> list[float]:
@@ -81,14 +80,13 @@ def paper_search(trials: Trials) -> list[float]:
         stack, [score] = _train(trials, choice, probed=False)
         losses.append(float(stack.objective(trials.data.X)[-1]) if np.isfinite(score.fitness) else np.inf)
         cost = pretraining_seconds([plan.inputs, *choice.hidden_units], plan.search_rows, sum(STAGE_EPOCHS))
-        trials.record(choice, [score], cost, STAGES)
+        trials.add(choice, [score], cost, STAGES)
         return losses[-1]
 
     bounds, rng = ranges.bounds(PAPER_DEPTH), np.random.default_rng(trials.seed)
+    toolbox = make_toolbox(lambda swarm: list(map(loss, swarm)), *bounds, rng)
     with suppress(_Spent):
-        algorithm1(
-            make_toolbox(lambda swarm: list(map(loss, swarm)), *bounds, rng), PAPER_PARTICLES, plan.candidates
-        )
+        algorithm1(toolbox, PAPER_PARTICLES, plan.candidates)
     return losses
 
 

@@ -12,11 +12,10 @@ from reproduction.experiments.searches.methods import METHODS
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.running.runner import Runner, Task
-from reproduction.search.early_stopping import STAGES, stages
-from reproduction.search.fitness import clusters, judged, label_free_probe
+from reproduction.search.fitness import STAGES, clusters, judged, label_free_probe, stages
 from reproduction.search.plan import DROPOUT, Plan, TimeAllowance, finetuning_seconds
 from reproduction.search.space import Choice
-from reproduction.search.trials import Trials
+from reproduction.search.swarm import Trials
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,46 +78,38 @@ def _plan(data: Data, budget: Budget) -> Plan:
     return _AllRows.of(TimeAllowance(search=budget.seconds, training=0), data.X)
 
 
-def _finetuned(
-    stack: StackedAutoencoder, data: Data, plan: Plan, epochs: int, seed: int
-) -> FineTunedClassifier:
+def _tuned(stack: StackedAutoencoder, data: Data, plan: Plan, epochs: int, seed: int) -> FineTunedClassifier:
     """One fixed recipe, so that only the stack differs."""
     recipe = replace(plan.probe, epochs=epochs, learning_rate=0.01 * plan.pace, input_noise=1.6 * plan.spread)
-    return FineTunedClassifier.of(stack, replace(recipe, dropout=DROPOUT), seed, stack.backend).fit(
-        data.X, data.y
-    )
+    model = FineTunedClassifier.of(stack, replace(recipe, dropout=DROPOUT), seed, stack.backend)
+    return model.fit(data.X, data.y)
 
 
 def stack_seconds(data: Data, budget: Budget, finetunings: int) -> float:
     """The estimate for a stack of typical size."""
     plan = _plan(data, budget)
     units = [plan.cube.units[1] // 3] * 2
-    return plan.cost(units) + finetuning_seconds(
-        [plan.inputs, *units], plan.rows, finetunings * budget.epochs
-    )
+    finetuning = finetuning_seconds([plan.inputs, *units], plan.rows, finetunings * budget.epochs)
+    return plan.cost(units) + finetuning
 
 
 def rate_stack(data: Data, choice: Choice, budget: Budget, seed: int, backend: str) -> Rated:
     plan = _plan(data, budget)
     stack = StackedAutoencoder.of(plan.stack(choice), seed, backend)
     scores = list(stages(stack, data, plan.probe))
-    tuned = (
-        _finetuned(stack, data, plan, budget.epochs, seed + 1 + repeat) for repeat in range(budget.repeats)
-    )
+    tuned = (_tuned(stack, data, plan, budget.epochs, seed + 1 + repeat) for repeat in range(budget.repeats))
     fitnesses = scores[-1].fitness, scores[0].fitness, label_free_probe(stack, data).fitness
     errors = [judged(model, data.X_val, data.y_val).error for model in tuned]
     return Rated(choice, *fitnesses, stack.objective(data.X)[-1], errors)
 
 
-def rate_stacks(runner: Runner, data: Data, budget: Budget, seed: int) -> list[Rated]:
+def rate_stacks(runner: Runner, budget: Budget, seed: int, data: Data) -> list[Rated]:
     """Random stacks from the space of a search."""
     cube, rng = _plan(data, budget).cube, np.random.default_rng([seed, 1])
     known = Data(data.X, data.y, data.X_val, data.y_val, clusters=clusters(data, seed))
     choices = [cube.choice(rng.random(cube.dimensions)) for _ in range(budget.stacks)]
-    estimate = stack_seconds(data, budget, budget.repeats)
-    return runner.run(
-        Task(partial(rate_stack, known, one, budget, seed, runner.backend), estimate) for one in choices
-    )
+    calls = (partial(rate_stack, known, choice, budget, seed, runner.backend) for choice in choices)
+    return runner.run([Task(call, stack_seconds(data, budget, budget.repeats)) for call in calls])
 
 
 def run_search(data: Data, method: str, budget: Budget, seed: int, backend: str) -> Run:
@@ -136,18 +127,16 @@ def run_search(data: Data, method: str, budget: Budget, seed: int, backend: str)
         spent=[one.spent for one in tried],
         fitness=[one.fitness for one in picks],
         error=[one.error for one in picks],
-        predictions=_finetuned(stack, data, plan, budget.epochs, seed).predict(data.X_test),
+        predictions=_tuned(stack, data, plan, budget.epochs, seed).predict(data.X_test),
     )
 
 
-def run_searches(runner: Runner, data: Data, budget: Budget, seed: int) -> dict[str, Sequence[Run]]:
+def run_searches(runner: Runner, budget: Budget, seed: int, data: Data) -> dict[str, Sequence[Run]]:
     """For each method, a run for each seed."""
+    seeds = range(seed, seed + budget.seeds)
 
-    def seeds_of(method: str) -> list[Run]:
-        calls = (
-            partial(run_search, data, method, budget, seed + more, runner.backend)
-            for more in range(budget.seeds)
-        )
-        return runner.run(Task(call, budget.seconds + stack_seconds(data, budget, 1)) for call in calls)
+    def tasks(method: str) -> list[Task[Run]]:
+        calls = (partial(run_search, data, method, budget, one, runner.backend) for one in seeds)
+        return [Task(call, budget.seconds + stack_seconds(data, budget, 1)) for call in calls]
 
-    return dict(zip(METHODS, runner.each(seeds_of, METHODS), strict=True))
+    return dict(zip(METHODS, runner.each(runner.run, map(tasks, METHODS)), strict=True))

@@ -7,7 +7,7 @@ from reproduction.datasets.mnist import load_digits
 from reproduction.errors import DivergenceError
 from reproduction.experiments.costs import protocol as costs
 from reproduction.experiments.costs import tables
-from reproduction.experiments.costs.comparisons import answers, comparisons
+from reproduction.experiments.costs.tables import answers, comparisons
 from reproduction.experiments.training import Trained
 from reproduction.running.runner import Runner
 
@@ -32,7 +32,7 @@ def test_the_study_follows_the_report(new_runner):
     overflowed = [(step.module, step.tau) for step in outcome.tuning if step.mean is None]
     assert overflowed == [("AE", 64e-5), ("DAE", 64e-5)]
     assert columns["AE/EXP"].network.tau == 64
-    table = tables.table3(outcomes, tables.score(outcomes, [DIGITS]), "smoke")
+    table = tables.table3(outcomes, {"dna": tables.score(outcome, DIGITS)}, "smoke")
     cell = next(cell for cell in table.cells if cell.id == "dna/AE/MSE")
     errors = [100 * np.mean(run.predictions != DIGITS.test.y) for run in columns["AE/MSE"].runs]
     assert cell.runs == pytest.approx(errors)

@@ -5,7 +5,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
-from reproduction.experiments.lips.kernel_weights import held_out_loss, kernel_weights
+from reproduction.experiments.lips.kernels import held_out_loss, kernel_weights
 
 GROUPS, Y = np.repeat(np.arange(5), 12), np.tile([0, 1, 2], 20)
 TARGETS = np.eye(3)[Y]

@@ -10,9 +10,9 @@ from reproduction.datasets.lips import Descriptors
 from reproduction.datasets.splits import Data
 from reproduction.errors import UserError
 from reproduction.experiments.lips import kernels, paper
-from reproduction.experiments.lips.finished import Folds, split
 from reproduction.experiments.lips.protocol import Fold, folds_of
 from reproduction.experiments.lips.registry import METHODS, methods
+from reproduction.experiments.lips.scores import Folds, split
 from reproduction.experiments.training import Training
 from reproduction.models.settings import Stack
 from reproduction.running.codec import encode
@@ -98,13 +98,10 @@ def test_a_last_fine_tuning_that_collapses_is_not_kept(monkeypatch):
             return self
 
     monkeypatch.setattr(paper, "FineTunedClassifier", Collapsing)
-    data, training = (
-        Data(FEATURES / 2, LABELS, X_test=FEATURES / 2),
-        Training(pretraining_epochs=0, finetuning_epochs=60),
-    )
-    result = paper.train_network(
-        data, SPEAKERS == "di", Stack(hidden_units=(10,)), training, [0.3], 0, "auto"
-    )
+    data = Data(FEATURES / 2, LABELS, X_test=FEATURES / 2)
+    training = Training(pretraining_epochs=0, finetuning_epochs=60)
+    budget = replace(paper.BUDGETS["smoke"], training=training, rates=(0.3,))
+    result = paper.train_mlp(data, SPEAKERS == "di", Stack(hidden_units=(10,)), budget, 0, "auto")
     assert not result.refitted
     assert np.mean(result.predictions == LABELS) > 0.9
 

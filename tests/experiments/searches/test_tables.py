@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from reproduction.experiments.searches.fitness_table import ceiling, spearman
-from reproduction.experiments.searches.methods_table import cost_to_match, mean_curve
+from reproduction.experiments.searches.tables import ceiling, cost_to_match, mean_curve, spearman
 
 RUNS = [Run(spent=[1, 3, 8], error=[9, 5, 3]), Run(spent=[2, 4, 9], error=[7, 3, 5])]
 
