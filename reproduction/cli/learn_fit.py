@@ -16,7 +16,7 @@ from reproduction.files import write_text
 from reproduction.learning import fitting, model_file, page, scoring
 from reproduction.learning.fitting import allowance_for, fit_network, hold_out, not_classes, require_memory
 from reproduction.learning.procedure import Learned
-from reproduction.models.backends import resolve_backend
+from reproduction.models.backends import backend_and_device
 from reproduction.report.tables import markdown_table
 from reproduction.running.codec import as_json
 from reproduction.running.progress import Progress
@@ -52,14 +52,14 @@ def _summary(data: Training, held: int) -> str:
 
 
 def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Learned:
-    backend, allowance = resolve_backend(flags.backend), allowance_for(flags.time)
+    (backend, device), allowance = backend_and_device(flags.backend), allowance_for(flags.time)
     y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
     estimate = allowance.search + allowance.training if y is None else allowance.seconds(len(y))
     training = estimate - allowance.search
     say(f"Searching for up to {flags.time:,} s, then training for about {training:,.0f} s.")
-    say(f"Backend: {backend}. Compiling takes a minute more on first use.")
+    say(f"Backend: {backend}.")
     with closing(Progress("Fit", estimate, 1)) as progress:
-        runner = Runner(backend, None, Store(work), progress.advance)
+        runner = Runner(backend, None, Store(work), progress.advance, device=device)
         return fit_network(runner, data.X[known], y, groups, flags.time, flags.seed)
 
 

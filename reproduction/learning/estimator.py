@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from reproduction.errors import UserError
 from reproduction.learning.fitting import best_params, fit_network, history, not_classes
-from reproduction.models.backends import resolve_backend
+from reproduction.models.backends import backend_and_device
 from reproduction.models.checks import check_number, draw_seed
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
@@ -91,7 +91,8 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
         y = None if y is None else _labels(y, X)
         groups = None if groups is None else _one_for_each_row("groups", groups, X)
         store = None if self.work_dir is None else Store(Path(self.work_dir))
-        runner = Runner(resolve_backend(self.backend), store=store)
+        backend, device = backend_and_device(self.backend)
+        runner = Runner(backend, store=store, device=device)
         fitted = fit_network(runner, X, y, groups, float(self.time_limit), draw_seed(self.random_state))
         self.network_, self.best_params_, self.backend_ = fitted.network, best_params(fitted), runner.backend
         self.history_ = history(fitted)

@@ -20,6 +20,7 @@ BACKENDS = ("c", "numba", "jax")
 PLAIN = "REPRODUCTION_PLAIN_STEPS"
 
 
+@cache
 def has_gpu() -> bool:
     """Whether JAX would run on an accelerator. JAX is imported only if it has a plug-in for one."""
     return bool(entry_points(group="jax_plugins")) and import_module("jax").default_backend() != "cpu"

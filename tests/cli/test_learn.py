@@ -203,7 +203,7 @@ def test_predict_names_empty_columns_and_those_in_other_units(folder, tmp_path, 
 
 
 def test_independent_text_columns_explain_nothing_of_each_other(tmp_path):
-    cells = np.random.default_rng(1).choice(["red", "green", "blue"], (200, 4))
+    cells = np.random.default_rng(1).choice(["red", "green", "blue"], (1000, 4))
     pd.DataFrame(cells, columns=list("abcd")).to_csv(tmp_path / "random.csv", index=False)
     assert learn("fit", tmp_path / "random.csv", "--time", 1, "-o", tmp_path / "model") == 0
     unexplained = [float(row[-1]) for row in model_file.load(tmp_path / "model").about["scores"][1:]]

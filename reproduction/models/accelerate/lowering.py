@@ -42,8 +42,18 @@ class Value:
         return self.view(self.matrix.T)
 
 
+def aligned(shape: Sequence[int]) -> np.ndarray:
+    """An empty array whose rows each start a cache line, so that no two threads write to the same one."""
+    if not shape or shape[-1] == 1:
+        return np.empty(shape, "f")
+    # An odd number of lines spreads a column over the whole cache.
+    padded = *shape[:-1], 16 * (-(-shape[-1] // 16) | 1)
+    flat = np.empty(np.prod(padded) + 16, "f")
+    return flat[-flat.ctypes.data % 64 // 4 :][: np.prod(padded)].reshape(padded)[..., : shape[-1]]
+
+
 def _elementwise(operation: str, *inputs: Value) -> Value:
-    return Value(np.empty(np.broadcast_shapes(*(one.array.shape for one in inputs)), "f"), operation, inputs)
+    return Value(aligned(np.broadcast_shapes(*(one.array.shape for one in inputs))), operation, inputs)
 
 
 def _product(left: Value, right: Value) -> Value:
@@ -56,7 +66,7 @@ def _product(left: Value, right: Value) -> Value:
         source, turns = source.inputs[0], turns + 1
     if squared := source.operation == "Sqr":
         right = source.inputs[0].turned() if turns % 2 else source.inputs[0]
-    return Value(np.empty((rows, columns), "f"), "Product", [left, right], squared)
+    return Value(aligned((rows, columns)), "Product", [left, right], squared)
 
 
 def _is_turn(view: Value) -> bool:
@@ -96,8 +106,9 @@ def _translated(node: Apply, inputs: list[Value], known: list[np.ndarray | None]
         return _elementwise("TrueDiv", odds, _reduced(Sum(1), odds, 1))
     elif isinstance(op, Join) and (axis := getattr(op, "axis", known[0])) is not None:
         parts = inputs if hasattr(op, "axis") else inputs[1:]
-        whole = np.empty(np.concatenate([part.array for part in parts], axis).shape, "f")
-        places = np.split(whole, np.cumsum([part.array.shape[axis] for part in parts[:-1]]), axis)
+        *starts, end = np.cumsum([part.array.shape[axis] for part in parts])
+        (across,) = {tuple(np.delete(part.array.shape, axis)) for part in parts}
+        places = np.split(whole := aligned((*across[:axis], end, *across[axis:])), starts, axis)
         return Value(whole, None, [part.copy(place) for part, place in zip(parts, places, strict=True)])
     elif all(index is not None for index in known[1:]):
         if isinstance(op, Alloc):

@@ -24,7 +24,7 @@ def _by_tile(value: Value, source: Value) -> bool:
 def _levels(results: Sequence[Value]) -> dict[Value, int]:
     """Each value, after its inputs, with the number of levels that follow its own.
 
-    A value comes as late as it can, so that it is used while its tile is at hand.
+    A value comes as late as it can, so that it is used while its tile is at hand. A copy is made at once.
     """
     graph = {value: value.inputs for value in walk(results, lambda value: value.inputs)}
     order = [value for value in TopologicalSorter(graph).static_order() if value not in results]
@@ -33,6 +33,9 @@ def _levels(results: Sequence[Value]) -> dict[Value, int]:
         for source in value.inputs:
             together = value.operation is None or (source.operation and _by_tile(value, source))
             levels[source] = max(levels[source], levels[value] + (not together))
+    for value in order:
+        if value.operation == "Identity" and value.inputs[0].operation:
+            levels[value] = levels[value.inputs[0]]
     return levels
 
 

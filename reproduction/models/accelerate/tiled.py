@@ -10,7 +10,7 @@ from pytensor.compile.mode import Mode
 from pytensor.graph import FunctionGraph
 from threadpoolctl import ThreadpoolController
 
-from reproduction.models.accelerate.lowering import lower
+from reproduction.models.accelerate.lowering import aligned, lower
 from reproduction.models.accelerate.native import library
 from reproduction.models.accelerate.schedule import Schedule
 from reproduction.models.graphs import Step
@@ -40,7 +40,7 @@ class TiledProgram(Program):
         lower(self.graph, probes)
 
     def start(self, state: Sequence[np.ndarray]) -> State:
-        return State(super().start(state))
+        return State(np.positive(part, out=aligned(np.shape(part))) for part in state)
 
     def schedule(self, state: State, feeds: Sequence[np.ndarray]) -> Schedule:
         first = [np.empty(feed.shape[1:], "f") for feed in feeds]
@@ -54,8 +54,9 @@ class TiledProgram(Program):
         feeds: list[np.ndarray] | None = next(gathered)
         schedule = state.schedule = state.schedule or self.schedule(state, feeds or [])
         allowed = min((pool.num_threads for pool in _pools().lib_controllers), default=1)
-        memory = np.zeros((max(1, min(allowed, schedule.work // THREAD_WORK)), schedule.memory + 16), "f")
-        own, *others = (part.ctypes.data + -part.ctypes.data % 64 for part in memory)
+        memory = aligned((max(1, min(allowed, schedule.work // THREAD_WORK)), schedule.memory))
+        memory.fill(0)
+        own, *others = (part.ctypes.data for part in memory)
         code = schedule.code.ctypes.data, schedule.strips.ctypes.data, len(schedule.strips)
         with ThreadPoolExecutor(max(1, len(others))) as threads:
             while feeds:

@@ -70,7 +70,8 @@ INLINE void copy(float* to, const float* from, int count) {
     else memcpy(to, from, 4 * count);
 }
 
-INLINE void fetch(const float* row) { EACH(line, WIDTH / 16 + 1) __builtin_prefetch(row + 16 * line); }
+template <int WRITE = 0>
+INLINE void fetch(const float* row) { EACH(line, WIDTH / 16) __builtin_prefetch(row + 16 * line, WRITE); }
 
 // A strip of the right operand of a product, in the order in which the product reads it.
 static void pack(const Matrix b, Index depth, const Strip& s, bool squared, float* panel) {
@@ -120,7 +121,7 @@ INLINE void perform(const Instruction& i, const Matrix a, const Strip& s, Index 
             else for (int c = 0; c < s.columns; c++) out[r * WIDTH + c] = *a.at(row + r, s.column + c);
         return;
     case Store:
-        for (int r = 0; r < rows; r++) copy(a.at(row + r, s.column), out + r * WIDTH, s.columns);
+        for (int r = 0; r < rows; r++) fetch<1>(a.at(row + r + HEIGHT, s.column)), copy(a.at(row + r, s.column), out + r * WIDTH, s.columns);
         return;
     case Product:
         for (int c = 0; c < s.columns;) {
