@@ -3,7 +3,10 @@
 import argparse
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
+
+from threadpoolctl import ThreadpoolController
 
 from reproduction.cli.console import Request, folder, say, whole_number
 from reproduction.datasets.user import Block, check_output, stream, write_rows
@@ -58,7 +61,7 @@ def _check_replaced(path: Path, kind: str, mark: bytes) -> None:
 
 
 def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Another thread reads the next block while the network works on this one."""
+    """Another thread reads and scales the next block while the network works on this one."""
     with ThreadPoolExecutor(1) as reader:
         coming = reader.submit(next, blocks, None)
         while block := coming.result():
@@ -70,9 +73,10 @@ def _apply(flags: argparse.Namespace) -> None:
     check_output(flags.output)
     _check_outputs([flags.output], [flags.model, flags.file])
     model = model_file.load(flags.model)
-    network = model.network
-    assert network.scaling
-    blocks = _ahead(noting(stream(flags.file, model.schema, say), model.schema, network.scaling, say))
+    network, scaling = replace(model.network, scaling=None), model.network.scaling
+    assert scaling
+    raw = noting(stream(flags.file, model.schema, say), model.schema, scaling, say)
+    blocks = _ahead(Block(scaling(block.X), block.ids) for block in raw)
     if flags.verb == "transform":
         names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"
         results = ((block.ids, network.transform(block.X)) for block in blocks)
@@ -81,7 +85,11 @@ def _apply(flags: argparse.Namespace) -> None:
     else:
         names, key = [model.schema.target or "label"], "labels"
         results = ((block.ids, network.predict(block.X)[:, None]) for block in blocks)
-    rows = write_rows(flags.output, names, results, key=key)
+    # Reading takes longer than predicting, so the BLAS leaves it a core.
+    blas = ThreadpoolController()
+    threads = min((pool.num_threads for pool in blas.lib_controllers), default=1) - (key == "labels")
+    with blas.limit(limits=max(1, threads)):
+        rows = write_rows(flags.output, names, results, key=key)
     say(f"Wrote the {key} of {counted(rows, 'row')} to {flags.output}.")
 
 
