@@ -8,6 +8,7 @@ COMMANDS = {
     "reproduction.table5": "Sui et al., Table 5: lip reading",
     "reproduction.ouluvs_loso": "lip reading on one corpus, leaving one speaker out",
     "reproduction.cost_study": "Amaral et al., Tables 1 to 3: costs for pre-training",
+    "reproduction.readings": "Table 2's question under other readings of the paper",
     "reproduction.ablation": "whether Eq. 14 of Sui et al. trains as printed",
     "reproduction.swarm_ablation": "why their swarm ends behind their expert",
     "reproduction.compare": "a run against the published and the committed tables",

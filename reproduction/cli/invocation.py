@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -15,14 +15,16 @@ from typing import TypeVar
 from joblib import cpu_count
 
 from reproduction.cli.console import Request, folder, say, whole_number
+from reproduction.cli.reading_flags import chosen_reading
 from reproduction.errors import UserError
+from reproduction.experiments.reading import NAMED, Reading, Sizes
 from reproduction.files import require_writable
 from reproduction.models.backends import BACKENDS, backend_and_device, has_gpu
 from reproduction.report.tables import TRACKS, Table
 from reproduction.running.finished import Finished, FinishedModels, Job
 from reproduction.running.pools import LocalPool, Pool
 from reproduction.running.progress import Progress, duration
-from reproduction.running.provenance import Provenance, Time, commit, hardware, versions
+from reproduction.running.provenance import Provenance, StatedReading, Time, commit, hardware, versions
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 from reproduction.running.worker import jax_environment, set_defaults
@@ -70,10 +72,24 @@ def add_keep_flag(parser: argparse.ArgumentParser) -> None:
 
 
 class Invocation:
-    """One run of a command. Making it checks the flags and the output folder, before any work."""
+    """One run of a command. Making it checks the flags and the output folder, before any work.
 
-    def __init__(self, parser: argparse.ArgumentParser, request: Request, subfolder: str) -> None:
-        self.parser, self.flags = parser, parser.parse_args(request.argv)
+    A command that takes a reading says what ``sizes`` its flags give.
+    """
+
+    reading: Reading
+
+    def __init__(
+        self,
+        parser: argparse.ArgumentParser,
+        request: Request,
+        subfolder: str,
+        sizes: Callable[[argparse.Namespace], Sizes] | None = None,
+    ) -> None:
+        self.parser, self.flags, self._stated = parser, parser.parse_args(request.argv), None
+        if sizes:
+            self.reading = chosen_reading(self.flags, sizes(self.flags))
+            self._stated = StatedReading(self.reading.name, dict(self.reading.values))
         self.started, self.commit = time.monotonic(), commit()
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
         self.backend = self.device = ""
@@ -120,7 +136,8 @@ class Invocation:
         with closing(self._pool()) as pool:
             wait = max(estimate / pool.size, longest)
             chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
-            say(f"{title}, {self.flags.budget} budget: {plan}.")
+            reading = f", reading {self._stated.name}" if self._stated else ""
+            say(f"{title}, {self.flags.budget} budget{reading}: {plan}.")
             say(f"Backend: {self.backend}{chosen}, on {self.device}. Workers: {pool.size}.")
             say(f"It takes about {duration(wait + START_SECONDS)} on CPUs.")
             if wait > 900 and self.flags.budget != "quick":
@@ -135,7 +152,10 @@ class Invocation:
 
     def command(self) -> str:
         words = self.parser.prog.split()
-        for name, value in vars(self.flags).items():
+        flags = vars(self.flags)
+        if self._stated and self.flags.reading.lower() not in NAMED:
+            flags = flags | {"reading": "FILE"}
+        for name, value in flags.items():
             if value is not None and value is not False:
                 given = [] if value is True else value if isinstance(value, list) else [value]
                 words += [f"--{name.replace('_', '-')}", *(PLACEHOLDERS.get(name, str(v)) for v in given)]
@@ -152,6 +172,7 @@ class Invocation:
             dict(checksums),
             times,
             self.device or None,
+            self._stated,
         )
 
     def finish(self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]]) -> None:

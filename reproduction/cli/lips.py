@@ -8,13 +8,15 @@ from tqdm import tqdm
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
+from reproduction.cli.reading_flags import add_reading_flags, place
 from reproduction.datasets import lips
 from reproduction.datasets.lips import Corpus, CorpusNotFound, Descriptors, find_corpus
 from reproduction.errors import UserError
-from reproduction.experiments.lips import tables
+from reproduction.experiments.lips import paper, tables
 from reproduction.experiments.lips.protocol import Descriptor, folds_of
 from reproduction.experiments.lips.registry import methods
 from reproduction.experiments.lips.scores import Folds, Scores, model_name, split
+from reproduction.experiments.reading import Sizes
 from reproduction.files import require_writable
 from reproduction.running.codec import as_json, encode
 from reproduction.running.finished import Finished, FinishedModels, Job
@@ -27,7 +29,12 @@ def _parser(request: Request, data: str) -> argparse.ArgumentParser:
     parser.add_argument("--mouth", choices=("detect", "cropped"), help=about)
     parser.add_argument("--skip-bad", action="store_true", help="go on without the clips that cannot be used")
     add_keep_flag(parser)
+    add_reading_flags(parser)
     return parser
+
+
+def _sizes(flags: argparse.Namespace) -> Sizes:
+    return paper.BUDGETS[flags.budget].sizes
 
 
 class CorpusRun:
@@ -43,7 +50,10 @@ class CorpusRun:
         self.folds = folds_of(self.clips)
         self._require(speakers, self.folds)  # --skip-bad may have left none of a speaker's clips
         self.wanted = [speaker for speaker in self.folds if speaker in (speakers or self.folds)]
-        self.methods = {name: method for name, method in methods().items() if method.track in this.tracks}
+        self.methods = {
+            n: paper.under(this.reading, m) for n, m in methods().items() if m.track in this.tracks
+        }
+        self.marks = {n: paper.mark(this.reading, m, self.flags.budget) for n, m in methods().items()}
         folder = self.flags.out / "lipreading" / "models" / f"{corpus.name}-{self.flags.budget}"
         checksums = {corpus.name: self.clips.checksum}
         models_in = partial(split, list(self.folds))
@@ -61,7 +71,7 @@ class CorpusRun:
             return describe(on_clip=bar.update)
 
     def _name(self, method: str, speaker: str) -> str:
-        return model_name(method, self.flags.seed, list(self.folds), speaker)
+        return model_name(method + self.marks[method], self.flags.seed, list(self.folds), speaker)
 
     def _done(self, method: str) -> dict[str, Finished[Folds]]:
         models = self.finished.models
@@ -84,7 +94,7 @@ class CorpusRun:
 
     def _scores(self, done: Mapping[str, Mapping[str, Finished[Folds]]], speakers: Iterable[str]) -> Scores:
         outcomes = {m: {one: done[m][one].outcome.outcomes[one][m] for one in speakers} for m in done}
-        return Scores(self.corpus, self.clips, outcomes, self.flags.budget)
+        return Scores(self.corpus, self.clips, outcomes, self.flags.budget, self.this.reading.name)
 
     def publish(self) -> Scores | None:
         """Write the table and figure of the methods that have every speaker, if all those asked for do.
@@ -104,7 +114,7 @@ class CorpusRun:
         scores = self._scores(done, self.folds)
         used = [model for some in done.values() for model in some.values()]
         settings = {key: value for model in used for key, value in model.outcome.settings.items()}
-        stem = self.flags.out / "lipreading" / self.corpus.name
+        stem = place(self.flags.out / "lipreading" / self.corpus.name, self.this.reading, self.corpus.name)
         self.this.publish(tables.corpus_table(scores, settings), stem, self.finished.checksums, used)
         tables.draw_confusion(scores, stem.with_suffix(".png"))
         say(f"Drew the confusion matrices in {stem}.png.")
@@ -121,8 +131,8 @@ def _read_lips(this: Invocation, runs: Sequence[CorpusRun]) -> dict[str, Scores]
 
 def _table5(this: Invocation, scores: Mapping[str, Scores], missing: Sequence[str]) -> None:
     checksums = {name: one.clips.checksum for name, one in scores.items()}
-    table = tables.table5(scores, missing, this.flags.budget)
-    this.publish(table, this.flags.out / "sui2017/table5", checksums)
+    table = tables.table5(scores, missing, this.flags.budget, this.reading.name)
+    this.publish(table, place(this.flags.out / "sui2017/table5", this.reading, "ouluvs"), checksums)
 
 
 def table1(request: Request) -> None:
@@ -136,7 +146,7 @@ def ouluvs_loso(request: Request) -> None:
     parser.add_argument("--corpus", choices=lips.CORPORA, default="ouluvs", help=about)
     about = "hold out only these, to check some rows or to build the table in parts (default: all)"
     parser.add_argument("--speakers", nargs="+", metavar="NAME", help=about)
-    this = Invocation(parser, request, "lipreading")
+    this = Invocation(parser, request, "lipreading", _sizes)
     corpus = find_corpus(this.flags.corpus, this.flags.data_dir, this.cache)
     if "ouluvs" in (scores := _read_lips(this, [CorpusRun(this, corpus, this.flags.speakers)])):
         _table5(this, scores, [])
@@ -144,7 +154,7 @@ def ouluvs_loso(request: Request) -> None:
 
 def table5(request: Request) -> None:
     parser = _parser(request, "the folder that holds the corpora; any that is missing is not run")
-    this, corpora, missing = Invocation(parser, request, "sui2017"), [], []
+    this, corpora, missing = Invocation(parser, request, "sui2017", _sizes), [], []
     require_writable(this.flags.out / "lipreading")
     if (data_dir := this.flags.data_dir) is not None and not data_dir.is_dir():
         raise UserError(f"--data-dir {data_dir} is not a folder.")

@@ -1,20 +1,22 @@
-"""The commands on MNIST: Tables 2 to 4, and the two ablations."""
+"""The commands on MNIST: Tables 2 to 4, the two ablations and the study of readings."""
 
 import argparse
 from functools import partial
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
+from reproduction.cli.reading_flags import add_reading_flags, place
 from reproduction.datasets.mnist import load_digits, load_mnist
 from reproduction.datasets.splits import Dataset
 from reproduction.errors import UserError
 from reproduction.experiments.mnist import ablations
+from reproduction.experiments.mnist import readings as study_of_readings
 from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
 from reproduction.experiments.mnist.methods import Searched
-from reproduction.experiments.mnist.registry import METHODS, methods_of
+from reproduction.experiments.mnist.registry import METHODS, file_name, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import TABLES, draw_convergence, draw_filters
-from reproduction.running.finished import FinishedModels, Job
+from reproduction.running.finished import Finished, FinishedModels, Job
 from reproduction.running.runner import Runner
 
 
@@ -37,9 +39,11 @@ def table(request: Request) -> None:
     about = f"train only these, of either track: {', '.join(names)}"
     parser.add_argument("--models", nargs="+", choices=names, metavar="NAME", help=about)
     add_keep_flag(parser)
-    this = Invocation(parser, request, "sui2017")
+    add_reading_flags(parser)
+    this = Invocation(parser, request, "sui2017", lambda flags: BUDGETS[flags.dataset][flags.budget].sizes)
     flags, dataset, filters = this.flags, _load(this.flags), {}
-    budget = BUDGETS[dataset.name][flags.budget]
+    sizes = BUDGETS[dataset.name][flags.budget]
+    budget, files = sizes.under(this.reading), {name: file_name(name, sizes, this.reading) for name in names}
     folder = this.folder / "models" / f"{dataset.name}-{flags.budget}"
     data = dataset.without_test_labels(budget.rows)
     finished = FinishedModels(folder, {dataset.name: dataset.checksum()}, Model, flags.keep)
@@ -50,30 +54,34 @@ def table(request: Request) -> None:
             filters[name] = outcome.filters
         return Model.scored(name, flags.seed, outcome, dataset.test.y)
 
+    def of_this_reading() -> list[Finished[Model]]:
+        return [one for one in finished.models.values() if one.file.rpartition("-seed")[0] in files.values()]
+
     jobs = {}
     for name in flags.models or (name for name in names if METHODS[name].track in this.tracks):
-        if (model := f"{name}-seed{flags.seed}") not in finished.models:
+        if (model := f"{files[name]}-seed{flags.seed}") not in finished.models:
             learner = METHODS[name].learner
             estimate, parallel = learner.estimate(data.X.shape, budget), isinstance(learner, Searched)
             jobs[name] = finished, Job(model, partial(train, name), estimate, parallel)
-    if kept := sum(model.outcome.name in names for model in finished.models.values()):
+    if kept := len(of_this_reading()):
         say(f"Keeping {kept} models from {folder}.")
     if jobs:
         this.finish(f"Table {number}", f"{', '.join(jobs)}, on {TITLES[dataset.name]}", list(jobs.values()))
 
-    used = [model for model in finished.models.values() if model.outcome.name in names]
-    models = Models(dataset.name, flags.budget, [model.outcome for model in used])
+    used, stem = of_this_reading(), place(this.folder / request.name, this.reading, dataset.name)
+    models = Models(dataset.name, flags.budget, [model.outcome for model in used], this.reading.name)
     this.seeds = sorted({model.seed for model in models.models})
-    this.publish(TABLES[number](models), this.folder / request.name, finished.checksums, used)
+    this.publish(TABLES[number](models, budget), stem, finished.checksums, used)
     if number == 2:
-        searched = models.named(*(name for name in names if isinstance(METHODS[name].learner, Searched)))
+        searched = [model for model in models.named(*names) if model.name.startswith("pso")]
         figures = {"filters": (draw_filters, filters), "convergence": (draw_convergence, searched)}
         for name, (draw, content) in figures.items():
+            path = stem.with_name(f"{stem.name}_{name}.png")
             if content:
-                draw(content, dataset.name, this.folder / f"table2_{name}.png")  # type: ignore[operator]
-                say(f"Drew table2_{name}.png.")
+                draw(content, dataset.name, path)  # type: ignore[operator]
+                say(f"Drew {path.name}.")
             elif not flags.keep:
-                (this.folder / f"table2_{name}.png").unlink(missing_ok=True)
+                path.unlink(missing_ok=True)
 
 
 def ablation(request: Request) -> None:
@@ -91,3 +99,17 @@ def ablation(request: Request) -> None:
     with this.runner("Ablation", plan, estimate) as runner:
         made = study.table(study.run(runner, data, budget, this.seeds), dataset.name, flags.budget)
     this.publish(made, this.folder / request.name, {dataset.name: dataset.checksum()})
+
+
+def readings(request: Request) -> None:
+    this, study = Invocation(_parser(request), request, "sui2017"), study_of_readings
+    flags, budget = this.flags, study.BUDGETS[this.flags.budget]
+    if "paper" not in this.tracks:
+        raise UserError("The readings have no improved track. Use --track paper.")
+    data = (dataset := _load(flags)).without_test(budget.rows)
+    this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
+    plan = f"{len(study.variants(budget))} readings with {budget.seeds} seeds each, on {dataset.name}"
+    with this.runner("Readings", plan, study.estimate(data, budget)) as runner:
+        made = study.table(study.run(runner, data, budget, this.seeds), dataset.name, flags.budget)
+    this.publish(made, this.folder / "readings", {dataset.name: dataset.checksum()})
+    study.draw(made, this.folder / "readings.png")

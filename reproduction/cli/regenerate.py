@@ -3,15 +3,21 @@
 import shlex
 from importlib import import_module
 from importlib.util import find_spec
+from itertools import product
 from typing import NamedTuple
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import make_parser
 from reproduction.errors import UserError
+from reproduction.experiments.mnist.registry import METHODS
 from reproduction.running.progress import duration
 
-#: The models that get two further seeds: the paper's headline pair, and ours.
-HEADLINE = ("human-1", "pso-2", "improved")
+#: The tables on MNIST, their minutes, and the models of each that get two further seeds.
+MNIST = {
+    ("table2", 6, 70): ("human-1", "human-2", "pso-1", "pso-2", "pso-3", "random-2", "improved"),
+    ("table3", 2, 20): ("printed",),
+    ("table4", 3, 20): (),
+}
 
 
 class Step(NamedTuple):
@@ -24,13 +30,17 @@ class Step(NamedTuple):
 
 
 def steps(seed: int, track: str) -> list[Step]:
-    models = {"paper": HEADLINE[:2], "improved": HEADLINE[2:], "both": HEADLINE}[track]
-    mnist = [Step("table2", 10, 120), Step("table3", 4, 55), Step("table4", 4, 35)]
-    further = [Step("table2", 3, 25, ("--seed", str(seed + more), "--models", *models)) for more in (1, 2)]
-    studies = [Step("ablation", 2, 6), Step("swarm_ablation", 2, 7), Step("cost_study", 3, 35)]
-    paper = studies * (track != "improved")
-    others = [Step("table5", 12, 210), *paper, Step("search_study", 6, 45), Step("bench", 10, 22)]
-    return [*mnist, *further, *(Step(step.command, 0, 0, ("--keep",)) for step in mnist), *others]
+    plan = [Step(*table) for table in MNIST]
+    for (table, models), more in product(MNIST.items(), (1, 2)):
+        if models := tuple(name for name in models if track in ("both", METHODS[name].track)):
+            plan.append(Step(*table, ("--seed", str(seed + more), "--models", *models)))
+    plan += [Step(command, 0, 0, ("--keep",)) for command, _, _ in MNIST]
+    plan += [Step("table5", 8, 140)]
+    if track != "improved":
+        plan += [Step(*table, ("--reading", "equations", "--keep")) for table in (*MNIST, ("table5", 5, 100))]
+        plan += [Step("readings", 8, 180), Step("ablation", 1, 4), Step("swarm_ablation", 1, 4)]
+        plan += [Step("cost_study", 2, 20)]
+    return [*plan, Step("search_study", 4, 25), Step("bench", 10, 24)]
 
 
 def regenerate(request: Request) -> int:

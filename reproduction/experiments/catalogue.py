@@ -7,9 +7,11 @@ from reproduction.errors import UserError
 from reproduction.experiments.costs.tables import costs
 from reproduction.experiments.lips import tables as lips
 from reproduction.experiments.mnist import claims as mnist
-from reproduction.experiments.searches.tables import fitness
+from reproduction.experiments.reading import DEFAULT
+from reproduction.experiments.searches import tables as searches
 from reproduction.experiments.speed import race, results
 from reproduction.files import reading_json
+from reproduction.report.cells import FULL_BUDGETS
 from reproduction.report.tables import FORMAT_VERSION, Stored
 from reproduction.report.verdicts import Rule, Verdict, page
 from reproduction.running.codec import decode
@@ -21,11 +23,13 @@ CLAIMS: dict[str, Rule] = {
     "The swarm matches or beats the expert": mnist.swarm_against_expert,
     "Two layers are best": mnist.two_layers,
     "The mSDA is 10 to 100 times faster than the SDA": race.speed,
-    "The last layer's loss is a useful fitness": fitness,
+    "The last layer's loss is a useful fitness": searches.fitness,
+    "Algorithm 1 beats a random search": searches.algorithm1_against_random,
     "Eq. 14 trains as printed": mnist.equation_14,
     "mSDA features beat LBP-TOP + SVM": lips.lip_reading,
     "The cost function matters": costs,
     "Ours: the improved track beats the paper on MNIST": mnist.improved_mnist,
+    "Ours: the improved swarm beats a random search": searches.swarm_against_random,
     "Ours: the improved mSDA beats an SVM on the same lip descriptors": lips.improved_lips,
 }
 #: The part of an id that each text of a row or a column stands for. Any other stands for itself.
@@ -47,24 +51,33 @@ WORDS = {
 }
 
 
+def _name(path: Path) -> str:
+    """A table's name, without the marks of its reading and its data."""
+    return f"{path.parent.name}/{path.stem.partition('+')[0]}"
+
+
 def read_table(path: Path) -> Stored:
     """A table's JSON file, of this or any earlier format version."""
     complaint = f"{path} is not a table that this program can read: {{}}."
     with reading_json(path, FORMAT_VERSION, complaint) as table:
         if table["format_version"] == 1:
-            _upgrade(f"{path.parent.name}/{path.stem}", table)
+            _upgrade(_name(path), table)
         names = ("dataset", "budget", "substitute", "provenance", "cells", "details")
         return decode(Stored, {"path": path} | {name: table[name] for name in names})
 
 
 def tables_in(folder: Path) -> dict[str, list[Stored]]:
-    """Each table of ``folder``, and then that of its subfolder of quick runs. No table at all is an error."""
+    """The tables of ``folder`` and of its quick runs, the best evidence first. None at all is an error."""
     tables: dict[str, list[Stored]] = {}
     for study in (top / name for top in (folder, folder / QUICK) for name in FOLDERS):
         for path in sorted(study.glob("[!.]*.json")):
-            tables.setdefault(f"{study.name}/{path.stem}", []).append(read_table(path))
+            tables.setdefault(_name(path), []).append(read_table(path))
     if not tables:
         raise UserError(f"{folder} holds no table in {', '.join(FOLDERS)}. Name the --out of a run.")
+    for versions in tables.values():
+        versions.sort(
+            key=lambda one: (one.substitute, one.budget not in FULL_BUDGETS, one.reading != DEFAULT)
+        )
     return tables
 
 

@@ -13,17 +13,20 @@ from reproduction.models.settings import Stack
 from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import pretraining_seconds
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
-from reproduction.search.fitness import last_layer_objective
+from reproduction.search.fitness import paper_fitness
 from reproduction.search.space import Candidate, Ranges
 
-#: What the swarm does not choose.
+#: What the swarm does not choose, by the equations.
 MSDA = Stack(kind="mdae", cost="paper", noise_model="maskout")
 R = TypeVar("R")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Swarm:
-    """The size of a search. Each particle is pre-trained for ``epochs`` on the first ``rows`` (None: all)."""
+    """A search for the rest of ``stack``. A particle trains for ``epochs`` on the first ``rows`` (None: all).
+
+    With the ``fitness`` "none" no particle trains, and the pick is at random.
+    """
 
     particles: int
     generations: int
@@ -31,6 +34,11 @@ class Swarm:
     rows: int | None = None
     ranges: Ranges = field(default_factory=Ranges)
     batch_size: int = 20
+    stack: Stack = MSDA
+    fitness: str = "objective"
+    c1: float = 2.0
+    c2: float = 2.0
+    speed_limit: float = 0.2
 
     def typical_widths(self, inputs: int, layers: int) -> list[float]:
         return [inputs] + [sum(self.ranges.units) / 2] * layers
@@ -39,21 +47,26 @@ class Swarm:
         """The estimate for a search on data of this shape. Scoring costs about half an epoch."""
         widths, rows = self.typical_widths(shape[1], layers), min(self.rows or shape[0], shape[0])
         particle = pretraining_seconds(widths, rows, self.epochs + 0.5, self.batch_size, "sgd")
-        return self.particles * self.generations * particle
+        return self.particles * self.generations * particle * (self.fitness != "none")
 
 
 def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) -> list[Candidate]:
     """Run Algorithm 1 on unlabelled ``X``, and return every evaluation. One that diverges is the worst."""
-    X, base = X[: swarm.rows], replace(MSDA, epochs=swarm.epochs, batch_size=swarm.batch_size)
+    low, high = swarm.ranges.bounds(layers)
+    if swarm.fitness == "none":
+        positions = np.random.default_rng([seed, layers, 1]).uniform(low, high, (swarm.particles, len(low)))
+        return [Candidate(swarm.ranges.choice(position), 0.0) for position in positions]
+    X, base = X[: swarm.rows], replace(swarm.stack, epochs=swarm.epochs, batch_size=swarm.batch_size)
     estimate = swarm.seconds(X.shape, layers) / (swarm.particles * swarm.generations)
 
     def evaluate(positions: list[np.ndarray]) -> list[float]:
         stacks = [swarm.ranges.choice(position).stack(base) for position in positions]
-        calls = (partial(last_layer_objective, X, stack, seed, runner.backend) for stack in stacks)
+        calls = (partial(paper_fitness, X, stack, seed, runner.backend, swarm.fitness) for stack in stacks)
         losses = runner.attempt(Task(call, estimate) for call in calls)
         return [np.inf if isinstance(loss, DivergenceError) else loss for loss in losses]
 
-    toolbox = make_toolbox(evaluate, *swarm.ranges.bounds(layers), np.random.default_rng([seed, layers]))
+    rng = np.random.default_rng([seed, layers])
+    toolbox = make_toolbox(evaluate, low, high, rng, swarm.c1, swarm.c2, swarm.speed_limit)
     return [
         Candidate(swarm.ranges.choice(position), loss, entry["generation"])
         for entry in algorithm1(toolbox, swarm.particles, swarm.generations)[1]
@@ -62,7 +75,11 @@ def search(runner: Runner, X: np.ndarray, layers: int, swarm: Swarm, seed: int) 
 
 
 def train_best(
-    runner: Runner, history: Sequence[Candidate], call: Callable[[Stack], partial[R]], estimate: float
+    runner: Runner,
+    history: Sequence[Candidate],
+    call: Callable[[Stack], partial[R]],
+    estimate: float,
+    base: Stack = MSDA,
 ) -> tuple[Stack, R, int]:
     """The swarm's best stack, the result of its ``call``, and the number of better stacks that were rejected.
 
@@ -72,6 +89,6 @@ def train_best(
     ranked = sorted((one for one in history if np.isfinite(one.fitness)), key=lambda one: one.fitness)
     for rejected, candidate in enumerate(ranked):
         with suppress(DivergenceError):
-            stack = candidate.settings.stack(MSDA)
+            stack = candidate.settings.stack(base)
             return stack, runner.call(call(stack), 0 if rejected else estimate), rejected
     raise DivergenceError("Every stack that the swarm tried diverged. Try another --seed.")

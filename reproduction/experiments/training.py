@@ -38,12 +38,13 @@ class Training:
 
 @dataclass(frozen=True)
 class Trained:
-    """``filters`` are the first units of layer 1, before fine-tuning."""
+    """``filters`` are the first units of layer 1, before fine-tuning. ``saturated`` is a percentage."""
 
     validation_error: float
     best_epoch: int
     predictions: np.ndarray
     filters: np.ndarray
+    saturated: float
 
 
 def finetuned(stack: StackedAutoencoder, data: Data, settings: Settings, seed: int) -> FineTunedClassifier:
@@ -58,4 +59,5 @@ def train_classifier(data: Data, settings: Settings, seed: int, backend: str, fi
     model = finetuned(StackedAutoencoder.of(settings.stack, None, backend), data, settings, seed)
     predictions = model.predict(data.X_test) if len(data.X_test) else no_rows()
     first_units = model.autoencoder_.weights_[0].T[:filters]
-    return Trained(100 * min(model.validation_errors_), model.best_epoch_, predictions, first_units)
+    error, saturated = 100 * min(model.validation_errors_), model.autoencoder_.network_.saturation(data.X_val)
+    return Trained(error, model.best_epoch_, predictions, first_units, saturated)

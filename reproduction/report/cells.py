@@ -12,6 +12,11 @@ FULL_BUDGETS = ("standard", "large")
 LEVEL = 0.05
 
 
+def spread(runs: Sequence[float]) -> float:
+    """The half-width of Student's 95% interval for the mean. A single run shows none."""
+    return float(stats.t.interval(0.95, len(runs) - 1)[1] * stats.sem(runs)) if len(runs) > 1 else 0.0
+
+
 @dataclass(frozen=True)
 class Cell:
     """Errors and accuracies are in percent. ``low`` and ``high`` bound a 95% interval.
@@ -33,7 +38,7 @@ class Cell:
 
     def mean_of(self, runs: Sequence[float]) -> Self:
         """With the mean of two or more percentages, and its Student's t interval, cut to [0, 100]."""
-        mean, half = float(np.mean(runs)), stats.t.interval(0.95, len(runs) - 1)[1] * stats.sem(runs)
+        mean, half = float(np.mean(runs)), spread(runs)
         low, high = np.clip([mean - half, mean + half], 0, 100).tolist()
         return replace(self, value=mean, low=low, high=high, runs=runs)
 
@@ -42,8 +47,8 @@ class Cell:
         if self.low is None or self.high is None or not isinstance(self.published, float):
             return self
         if not same_data or budget not in FULL_BUDGETS:
-            reason = "reduced budget" if same_data else "other data"
-            return replace(self, verdict="not comparable", reason=reason)
+            reasons = "reduced budget" if same_data else "other data", self.reason
+            return replace(self, verdict="not comparable", reason="; ".join(filter(None, reasons)))
         if self.low <= self.published <= self.high:
             return replace(self, verdict="agrees")
         return replace(self, verdict="better" if (self.high < self.published) == lower_is_better else "worse")
@@ -55,7 +60,7 @@ class Cell:
     def text(self, digits: int = 2) -> str:
         """The same, with the interval."""
         interval = "" if self.value is None else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
-        return self.figure(digits) + interval
+        return self.figure(digits) + interval + ", one seed" * (len(self.runs) == 1)
 
     def judgement(self) -> str:
         return f"{self.verdict} ({self.reason})" if self.reason else self.verdict
@@ -82,12 +87,20 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Difference(Test):
+class Interval:
     """The mean of the first minus the second, and its 95% interval."""
 
     difference: float
     low: float
     high: float
+
+    def text(self, digits: int = 2) -> str:
+        return f"{self.difference:+.{digits}f} [{self.low:+.{digits}f}, {self.high:+.{digits}f}]"
+
+
+@dataclass(frozen=True)
+class Difference(Interval, Test):
+    """An interval with its test."""
 
 
 T = TypeVar("T", bound=Test)

@@ -53,6 +53,7 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
     grid = [["Cell", "Track", *FIGURES, "Difference", "Tolerance", "Check", "Verdict"]]
     data = run.provenance.data_checksums.keys()
     usable = [v for v in versions if v.dataset == run.dataset or data & v.provenance.data_checksums.keys()]
+    usable = [version for version in usable if version.reading == run.reading]
     checked = departed = figures = 0
     for cell in run.cells:
         found = [(v.budget, c) for v in usable if (c := v.figures.get(cell.id))]
@@ -69,5 +70,6 @@ def compare(name: str, run: Stored, versions: Sequence[Stored], fixed: float | N
         place = plain(f"{cell.row}, {cell.column}")
         grid.append([place, plain(cell.track), *values, *check, plain(cell.judgement())])
     title = plain(f"{name}: {run.dataset}" + (f", {run.budget} budget" if run.budget else ""))
+    title += f", reading {plain(run.reading)}" * bool(run.provenance.reading)
     label = " (substitute data)" if run.substitute else ""
     return Comparison(f"## {title}{label}\n\n{markdown_table(grid)}\n", checked, departed, figures - checked)

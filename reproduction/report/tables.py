@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from reproduction.files import write_text
 from reproduction.report.cells import Cell
 from reproduction.running.codec import as_json, decode
-from reproduction.running.provenance import Provenance
+from reproduction.running.provenance import UNSTATED_READING, Provenance
 
 FORMAT_VERSION = 2
 TRACKS = ("paper", "improved")
@@ -96,6 +96,10 @@ class Stored:
         for cell in self.cells:
             if (cell.low, cell.high) != (None, None) and not isinstance(cell.value, int | float):
                 raise ValueError(f"the cell of {cell.row}, {cell.column} is malformed")
+
+    @property
+    def reading(self) -> str:
+        return self.provenance.reading.name if self.provenance.reading else UNSTATED_READING
 
     @property
     def figures(self) -> dict[str, Cell]:

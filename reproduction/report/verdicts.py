@@ -1,8 +1,9 @@
 """The verdict on a claim, and the reproduction report that shows them all, with a figure for each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -27,15 +28,18 @@ class Verdict:
     measure: str = "test error (%)"
     caveat: str = ""
 
+    def plus(self, paragraph: str, source: Stored) -> Self:
+        return replace(self, text=f"{self.text}\n\n{paragraph}", sources=[*self.sources, source.path])
+
 
 #: A rule's docstring states it for the report, and its name is that of its figure.
 Rule = Callable[[Tables], Verdict]
 NOT_RUN = Verdict("open", "Not run.")
 
 
-def word_for(holds: bool, evidence: Stored, needs_real_data: bool = True) -> str:
-    word = "confirmed" if holds else "not confirmed"
-    if evidence.substitute and needs_real_data:
+def word_for(shown_true: bool, shown_false: bool, evidence: Stored) -> str:
+    word = "confirmed" if shown_true else "refuted" if shown_false else "undecided"
+    if evidence.substitute:
         return f"open ({word} on substitute {evidence.dataset})"
     return word if evidence.budget in FULL_BUDGETS else f"open ({word} at the {evidence.budget} budget)"
 
@@ -95,15 +99,17 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
     paragraphs = [
         TITLE,
         "`python -m reproduction.claims` writes this page from the JSON files beside it. Each claim has "
-        "a stated rule. It is *not confirmed* if the evidence contradicts it or is too weak, and its "
-        "paragraph shows which. It is *open* until its evidence has been run at the `standard` budget, and "
-        "*not testable here* if its rule needs data that we lack. Lines in the figures are 95% intervals. "
-        "`docs/limits.md` lists the choices and rules that were made with test figures in view.",
+        "a stated rule. *Confirmed* and *refuted* each need an interval that excludes the opposite. With "
+        "neither it is *undecided*. It is *open* until its evidence has been run at the `standard` budget, "
+        "and *not testable here* if its rule needs data that we lack. Lines in the figures are 95% "
+        "intervals. `docs/limits.md` lists the choices and rules that were made with test figures in view.",
         summary(verdicts),
     ]
     for title, verdict in verdicts.items():
         links = ", ".join(_link(path, folder) for path in verdict.sources)
-        rule = f"Rule: {rules[title].__doc__}" + (f" Evidence: {links}." if links else "")
+        rule = f"Rule: {' '.join(str(rules[title].__doc__).split())}" + (
+            f" Evidence: {links}." if links else ""
+        )
         paragraphs += [
             f"## {title}",
             f"**{verdict.word[0].upper()}{verdict.word[1:]}.** {verdict.text}",

@@ -20,6 +20,8 @@ LIBRARIES = (
     "opencv-python-headless",
     "numba",
 )
+#: The reading of a result whose provenance names none.
+UNSTATED_READING = "equations"
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,12 @@ class Time:
 
 
 @dataclass(frozen=True)
+class StatedReading:
+    name: str
+    values: dict[str, str | float | list[float]]
+
+
+@dataclass(frozen=True)
 class Provenance:
     """``models`` has the commit of each file of finished models that a table is made from."""
 
@@ -53,6 +61,7 @@ class Provenance:
     data_checksums: dict[str, str]
     time: Time
     device: str | None = None
+    reading: StatedReading | None = None
     models: dict[str, str | None] | None = None
 
 

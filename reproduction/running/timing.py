@@ -8,24 +8,25 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil
 
-#: Nanoseconds for any step, and for each weight's update in pre-training and in fine-tuning.
-FIXED = {"adam": (3e5, 9.5, 6), "sgd": (1e5, 1.5, 1)}
+#: Nanoseconds for any step, and in it for each weight, each weight and row, and each unit and row.
+PRETRAINING = {"adam": (3e5, 9.5, 0.21, 15), "sgd": (1e4, 1.0, 0.11, 4)}
+FINETUNING = {"adam": (3e5, 6, 0.075, 20), "sgd": (1e4, 1.0, 0.04, 4)}
 
 
 def pretraining_seconds(
     widths: Sequence[float], rows: int, epochs: float, batch: int, optimizer: str
 ) -> float:
     """``widths`` starts with the number of inputs."""
-    step, update, _ = FIXED[optimizer]
-    steps = (step + a * b * (update + 0.21 * batch) + 15 * batch * (a + b) for a, b in pairwise(widths))
+    step, update, product, unit = PRETRAINING[optimizer]
+    steps = (step + a * b * (update + product * batch) + unit * batch * (a + b) for a, b in pairwise(widths))
     return epochs * ceil(rows / batch) * sum(steps) * 1e-9
 
 
 def finetuning_seconds(
     widths: Sequence[float], rows: int, epochs: float, batch: int, optimizer: str
 ) -> float:
-    (step, _, update), weights = FIXED[optimizer], sum(a * b for a, b in pairwise(widths))
-    step = step + weights * (update + 0.075 * batch) + 20 * batch * sum(widths)
+    (step, update, product, unit), weights = FINETUNING[optimizer], sum(a * b for a, b in pairwise(widths))
+    step = step + weights * (update + product * batch) + unit * batch * sum(widths)
     return epochs * ceil(rows / batch) * step * 1e-9
 
 

@@ -64,10 +64,18 @@ def algorithm1(toolbox: base.Toolbox, particles: int, generations: int) -> tuple
     return g, logbook  # g holds the best configuration
 
 
-def make_toolbox(evaluate: Losses, low: np.ndarray, high: np.ndarray, rng: Generator) -> base.Toolbox:
+def make_toolbox(
+    evaluate: Losses,
+    low: np.ndarray,
+    high: np.ndarray,
+    rng: Generator,
+    c1: float = 2.0,
+    c2: float = 2.0,
+    speed_limit: float = 0.2,
+) -> base.Toolbox:
     """Gives the listing the constants that the paper leaves open: c1, c2 and v_max."""
     toolbox = base.Toolbox()
     toolbox.register("generate", generate, low, high, rng)
     toolbox.register("evaluate", evaluate)
-    toolbox.register("move", move, c1=2.0, c2=2.0, v_max=0.2 * (high - low), rng=rng)
+    toolbox.register("move", move, c1=c1, c2=c2, v_max=speed_limit * (high - low), rng=rng)
     return toolbox

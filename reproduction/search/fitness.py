@@ -1,9 +1,10 @@
 """What a swarm minimises: the paper's fitness, or a probe after each stage, so a weak stack stops early."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
@@ -26,9 +27,27 @@ STAGES = len(STAGE_EPOCHS)
 SURVIVORS = 1 / 3
 
 
-def last_layer_objective(X: np.ndarray, stack: Stack, seed: int, backend: str) -> float:
-    """The paper's fitness: pre-train on ``X``, and take the last layer's objective (Eq. 15) there."""
-    return float(StackedAutoencoder.of(stack, seed, backend).fit(X).objective(X)[-1])
+def _in_input_space(model: StackedAutoencoder, X: np.ndarray) -> float:
+    """The squared error of rows that are encoded by all the layers, and decoded by them all."""
+    rebuilt, linear = model.transform(X), model.decoder == "linear" and model.cost != "ce"
+    for depth in reversed(range(len(model.weights_))):
+        rebuilt = rebuilt @ model.weights_[depth].T + model.visible_biases_[depth]
+        rebuilt = rebuilt if linear and not depth else expit(rebuilt)
+    return np.square(rebuilt - X).sum(axis=1).mean()
+
+
+#: The readings of "the reconstruction error of the last layer". The first is Eq. 15, with its penalty.
+PAPER_FITNESSES: dict[str, Callable[[StackedAutoencoder, np.ndarray], float]] = {
+    "objective": lambda model, X: model.objective(X)[-1],
+    "reconstruction": lambda model, X: model.set_params(noise=0).objective(X)[-1],
+    "per-input": lambda model, X: model.objective(X)[-1] / len(model.weights_[-1]),
+    "input-space": _in_input_space,
+}
+
+
+def paper_fitness(X: np.ndarray, stack: Stack, seed: int, backend: str, name: str = "objective") -> float:
+    """Pre-train on ``X``, and measure there."""
+    return float(PAPER_FITNESSES[name](StackedAutoencoder.of(stack, seed, backend).fit(X), X))
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,19 @@ import pytest
 
 from reproduction import claims, compare
 from reproduction.experiments.catalogue import report
+from reproduction.experiments.mnist.budgets import BUDGETS
 from reproduction.experiments.mnist.methods import Outcome
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import table2, table3
 from reproduction.models.settings import Settings, Stack
 from reproduction.report.cells import Cell, Difference
 from reproduction.report.tables import Table
-from reproduction.running.provenance import Provenance, Time, hardware
+from reproduction.running.provenance import Provenance, StatedReading, Time, hardware
 
-PROVENANCE = Provenance("", None, {}, hardware(), [0], None, {}, Time("", 60, 60))
+PROVENANCE = Provenance(
+    "", None, {}, hardware(), [0], None, {}, Time("", 60, 60), None, StatedReading("table3", {})
+)
+BUDGET = BUDGETS["mnist"]["standard"]
 EVEN = {"human-1": 137, "human-2": 143, "pso-1": 137, "pso-2": 135, "pso-3": 140}
 
 
@@ -25,14 +29,14 @@ def model(name, mistakes, seed=0, validation_error=1.0):
     return Model.scored(name, seed, outcome, np.zeros(10_000))
 
 
-def run(folder, mistakes, budget="standard", dataset="mnist"):
-    models = Models(dataset, budget, [model(name, count) for name, count in mistakes.items()])
-    table2(models).write(folder / "sui2017/table2", PROVENANCE)
+def run(folder, mistakes, budget="standard", dataset="mnist", seeds=1):
+    models = [model(name, n, seed, n / 100) for name, n in mistakes.items() for seed in range(seeds)]
+    table2(Models(dataset, budget, models, "table3"), BUDGET).write(folder / "sui2017/table2", PROVENANCE)
     return str(folder)
 
 
 def test_mcnemars_test_counts_the_disputed_images():
-    [test] = Models("mnist", "standard", [model("pso-2", 130), model("human-1", 137)]).mcnemar_tests(
+    [test] = Models("mnist", "standard", [model("pso-2", 130), model("human-1", 137)], "").mcnemar_tests(
         "pso-2", "human-1"
     )
     assert (test.only_first, test.only_second, test.p) == (0, 7, pytest.approx(2 / 2**7))
@@ -40,8 +44,9 @@ def test_mcnemars_test_counts_the_disputed_images():
 
 def test_table_3_takes_the_depth_by_validation_error():
     models = [model("pso-1", 100, 0, 2.0), model("pso-2", 200, 0, 1.5), model("pso-1", 100, 1, 1.0)]
-    grid = table3(Models("mnist", "standard", models)).grid
+    grid = table3(Models("mnist", "standard", models, ""), BUDGET).grid
     assert [row[2] for row in grid[1:3]] == ["2", "1st layer: 10; 2nd layer: 20"]
+    assert grid[3][2] == "1st layer: q = 0.50; 2nd layer: q = 0.50"
     assert grid[-1] == ["Test error", "not run", "2.00"]
 
 
@@ -54,7 +59,7 @@ def test_table_3_takes_the_depth_by_validation_error():
         (170, "standard", [], 1, "1 of 5 cells"),
         (104, "standard", [], 1, "1 of 5 cells"),
         (140, "standard", ["--tolerance", "0.02"], 1, "1 of 5 cells"),
-        (900, "quick", [], 0, "No cell was checked"),
+        (900, "quick", [], 1, "No cell was checked"),
     ],
 )
 def test_compare_fails_on_a_departure_at_the_same_budget(
@@ -73,7 +78,7 @@ def test_compare_finds_the_committed_quick_run_and_no_other_data(tmp_path, capsy
     assert compare.main([str(tmp_path / "results/quick"), "--committed", committed]) == 0
     assert capsys.readouterr().out.count("committed at standard") == 4
     assert (
-        compare.main([run(tmp_path / "b", {"human-1": 900}, dataset="digits"), "--committed", committed]) == 0
+        compare.main([run(tmp_path / "b", {"human-1": 900}, dataset="digits"), "--committed", committed]) == 1
     )
     assert "substitute data" in capsys.readouterr().out
 
@@ -108,34 +113,38 @@ def test_a_bad_run_gets_one_message(tmp_path, capsys, command, content, message)
 
 
 @pytest.mark.parametrize(
-    ("changes", "budget", "verdicts"),
+    ("changes", "budget", "seeds", "verdicts"),
     [
-        ({}, "standard", ["confirmed", "not confirmed"]),
-        ({"pso-2": 100}, "standard", ["confirmed", "confirmed"]),
-        ({"pso-1": 200}, "standard", ["not confirmed", "not confirmed"]),
-        ({"pso-2": 100}, "quick", ["open (confirmed at the quick budget)"] * 2),
+        ({}, "standard", 2, ["confirmed", "undecided"]),
+        ({}, "standard", 1, ["undecided", "undecided"]),
+        ({"pso-2": 100}, "standard", 2, ["confirmed", "confirmed"]),
+        # 20 more mistakes are significant, and the margin itself.
+        ({"pso-1": 157}, "standard", 2, ["undecided", "confirmed"]),
+        ({"pso-2": 200}, "standard", 2, ["refuted", "refuted"]),
+        ({"pso-2": 100, "pso-3": 8972}, "standard", 2, ["confirmed", "undecided"]),
+        ({"pso-2": 100}, "quick", 2, ["open (confirmed at the quick budget)"] * 2),
     ],
 )
-def test_the_verdicts_follow_the_tests(tmp_path, changes, budget, verdicts):
-    run(tmp_path, EVEN | changes, budget)
-    found = [one.word for one in report(tmp_path)[0].values()]
-    assert found == [*verdicts, "open", "open", "open", "not testable here", "open", "open", "open"]
+def test_each_verdict_needs_evidence(tmp_path, changes, budget, seeds, verdicts):
+    run(tmp_path, EVEN | changes, budget, seeds=seeds)
+    first, second, *others = (one.word for one in report(tmp_path)[0].values())
+    assert [first, second] == verdicts
+    assert set(others) == {"open", "not testable here"}
 
 
-@pytest.mark.parametrize(("mistakes", "failed"), [(300, False), (8972, True)])
-def test_a_win_over_a_model_at_chance_confirms_nothing(tmp_path, mistakes, failed):
-    run(tmp_path, EVEN | {"pso-2": 100, "pso-3": mistakes})
-    judged, page = report(tmp_path)
-    summary, paragraphs = page.split("\n## ", 1)
-    assert judged["Two layers are best"].word == ("not confirmed" if failed else "confirmed")
-    assert ("failed for pso-3" in summary) == ("failed for pso-3" in paragraphs) == failed
-
-
-def test_the_improved_depths_are_shown_and_leave_the_papers_verdict_alone(tmp_path):
-    run(tmp_path, EVEN | {"pso-2": 100, "improved-1": 90, "improved-2": 120, "improved-3": 80})
-    one = report(tmp_path)[0]["Two layers are best"]
-    assert (one.word, one.caveat) == ("confirmed", "our improved track errs least at depth 3")
-    assert [cell.value for cell in one.points.values()] == [1.37, 1.0, 1.4, 0.9, 1.2, 0.8]
+def test_an_interval_covers_the_seeds_and_a_network_at_chance_is_left_out():
+    runs = [model("pso-1", count, seed, count / 100) for seed, count in enumerate([100, 200, 300, 8972])]
+    models = Models("mnist", "standard", [*runs, model("human-1", 100)], "")
+    cell, gap = models.cell("pso-1", "", "", None), models.gap("pso-1", "human-1")
+    # Student's half-width is 4.303 / √3 = 2.484. Wilson's interval for 2% of 10,000 ends at 2.293.
+    assert (cell.value, cell.low, cell.high) == pytest.approx((2, 0, 2 + np.hypot(2.484, 0.293)), abs=1e-3)
+    # 100 images differ by 2/3 and 100 by 1/3, which gives a half-width of 0.145.
+    assert (gap.difference, gap.high, gap.seeds) == pytest.approx(
+        (1, 1 + np.hypot(2.484, 0.145), 1), abs=1e-3
+    )
+    assert cell.reason == "1 of 4 seeds stayed at chance"
+    assert models.cell("human-1", "", "", None).text().endswith(", one seed")
+    assert "pso-1 with seed 3 stayed at chance" in table2(models, BUDGET).markdown
 
 
 @pytest.mark.parametrize(("corpus", "verdict"), [("ouluvs", "confirmed"), ("miracl", "not testable here")])

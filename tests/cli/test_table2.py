@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from reproduction import table2, table3, table4
+from reproduction import compare, table2, table3, table4
 from reproduction.experiments.catalogue import report
 from reproduction.report.tables import printed
 
@@ -43,8 +43,8 @@ def test_the_files_have_the_documented_form(finished):
     assert (document["format_version"], document["dataset"], document["budget"]) == (2, "digits", "smoke")
     assert {"command", "commit", "seeds", "versions", "backend", "hardware"} < set(document["provenance"])
     assert str(finished) not in text
-    assert [cell["published"] for cell in document["cells"]] == [1.37, 1.43, 1.37, 1.30, 1.45]
-    for cell in document["cells"]:
+    assert [cell["published"] for cell in document["cells"]] == [1.37, 1.43, 1.37, 1.30, None, 1.45]
+    for cell in filter(lambda cell: cell["published"], document["cells"]):
         assert cell["low"] < cell["value"] < cell["high"]
         assert cell["verdict"] == "not comparable"
         assert grid[int(cell["row"])][grid[0].index(cell["column"])] == f"{cell['value']:.2f}"
@@ -109,7 +109,7 @@ def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
     flags = [*SMOKE, "--out", str(tmp_path)]
     assert table2.main([*flags, "--track", "improved", "--keep"]) == 0
     assert (tmp_path / "sui2017/table2.csv").read_bytes() == (finished / "sui2017/table2.csv").read_bytes()
-    improved = cells(tmp_path, 2)[5:]
+    improved = cells(tmp_path, 2)[6:]
     assert [(cell["row"], cell["track"]) for cell in improved] == [
         (row, "improved") for row in (*"123", "searched")
     ]
@@ -127,7 +127,7 @@ def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
     assert not stored(tmp_path)
     human = cells(tmp_path, 2)[0]
     assert (human["runs"], human["value"]) == (runs, pytest.approx(sum(runs) / 2))
-    assert cells(tmp_path, 2)[5:] == improved
+    assert cells(tmp_path, 2)[6:] == improved
 
 
 def test_the_report_times_kept_models_by_their_own_processor(finished, tmp_path):
@@ -146,11 +146,11 @@ def test_the_report_times_kept_models_by_their_own_processor(finished, tmp_path)
 )
 def test_a_record_that_cannot_be_kept_is_named(finished, tmp_path, capsys, change, message):
     shutil.copytree(finished / "sui2017", tmp_path / "sui2017")
-    path = tmp_path / "sui2017/models/digits-smoke/pso-2-seed0.json"
+    path = tmp_path / "sui2017/models/digits-smoke/pso-2+table3-seed0.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
     assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 2
     [line] = capsys.readouterr().err.splitlines()
-    assert "pso-2-seed0.json" in line
+    assert "pso-2+table3-seed0.json" in line
     assert message in line
 
 
@@ -164,7 +164,7 @@ def test_tables_3_and_4_share_the_models_of_table_2(finished, tmp_path):
             *(r[0] for r in grid),
         ]
         assert all(cell["value"] is not None for cell in cells(tmp_path, number))
-    human1, human2, _, pso2, _ = (cell["value"] for cell in cells(finished, 2))
+    human1, human2, _, pso2, *_ = (cell["value"] for cell in cells(finished, 2))
     assert [cell["value"] for cell in cells(tmp_path, 4)[5:8]] == [human1, human2, pso2]
     assert cells(tmp_path, 3)[0]["value"] == human1
     assert max(cells(tmp_path, 4)[row]["value"] for row in (0, 4)) < 10  # the SVM and the mLDAE
@@ -173,5 +173,67 @@ def test_tables_3_and_4_share_the_models_of_table_2(finished, tmp_path):
 def test_real_mnist(real_data, tmp_path):
     assert table2.main(["--budget", "smoke", "--data-dir", str(real_data), "--out", str(tmp_path)]) == 0
     cells = json.loads((tmp_path / "sui2017/table2.json").read_bytes())["cells"]
-    assert {cell["reason"] for cell in cells} == {"reduced budget"}
+    assert {cell["reason"] for cell in cells if cell["published"]} == {"reduced budget"}
     assert cells[0]["value"] < 50
+
+
+def test_no_reading_replaces_anothers_files_and_the_experts_are_shared(finished, tmp_path, capsys):
+    shutil.copytree(finished / "sui2017", folder := tmp_path / "sui2017")
+    flags, before = [*SMOKE, "--keep", "--out", str(tmp_path)], tables(finished)
+    assert table2.main([*flags, "--reading", "equations"]) == 0
+    assert "pso-1, pso-2, random-2, pso-3, on" in capsys.readouterr().err
+    (tmp_path / "Mine.v2.toml").write_text("[swarm]\nfitness = 'input-space'")
+    for more in ([], ["--set", "swarm.c1=1"]):
+        assert (
+            table2.main([*flags, "--models", "pso-1", "--reading", str(tmp_path / "Mine.v2.toml"), *more])
+            == 0
+        )
+    assert tables(tmp_path) == before
+    first, second = (json.loads(path.read_bytes()) for path in folder.glob("table2+mine-v2-*.json"))
+    assert {one["provenance"]["reading"]["values"]["swarm.c1"] for one in (first, second)} == {1, 2}
+    assert "--reading FILE" in first["provenance"]["command"]
+    assert [cell["id"] for cell in first["cells"] if cell["value"]] == [
+        "human-1",
+        "human-2",
+        "pso-1",
+        "random-2",
+    ]
+    assert "q = " in (folder / "table2+equations.md").read_text("utf-8")
+    assert "q = " not in (folder / "table2.md").read_text("utf-8")
+    assert compare.main(["--audit", "--committed", str(tmp_path)]) == 0
+
+
+@pytest.mark.parametrize(
+    ("change", "theirs", "ours"),
+    [("dataset", "table2", "table2+digits"), ("reading", "table2+equations", "table2")],
+)
+def test_a_table_of_mnist_or_of_no_stated_reading_is_kept(finished, tmp_path, change, theirs, ours):
+    shutil.copytree(finished / "sui2017", folder := tmp_path / "sui2017")
+    document = json.loads((folder / "table2.json").read_bytes())
+    if change == "dataset":
+        document["dataset"] = "mnist"
+    else:
+        del document["provenance"]["reading"]
+    (folder / "table2.json").write_text(text := json.dumps(document))
+    assert table2.main([*SMOKE, "--keep", "--out", str(tmp_path)]) == 0
+    assert (folder / f"{theirs}.json").read_text() == text
+    assert (folder / f"{theirs}_filters.png").exists()
+    assert (folder / f"{ours}.csv").read_bytes() == (finished / "sui2017/table2.csv").read_bytes()
+
+
+@pytest.mark.parametrize("damage", ["cell", "test", "prediction", "file"])
+def test_the_audit_finds_a_changed_figure(finished, tmp_path, capsys, damage):
+    shutil.copytree(finished / "sui2017", folder := tmp_path / "sui2017")
+    paths = folder / "table2.json", folder / "models/digits-smoke/human-1-seed0.json"
+    table, model = documents = [json.loads(path.read_bytes()) for path in paths]
+    table["cells"][0]["high"] += 0.01 * (damage == "cell")
+    table["details"]["mcnemar"][0]["p"] += 0.01 * (damage == "test")
+    if damage == "prediction":
+        model["outcome"]["predictions"] = model["outcome"]["predictions"][::-1]
+    for path, document in zip(paths, documents, strict=True):
+        path.write_text(json.dumps(document))
+    if damage == "file":
+        paths[1].unlink()
+    assert compare.main(["--audit", "--committed", str(tmp_path)]) == 1
+    expected = {"cell": "cell human-1", "test": "mcnemar", "prediction": "mistakes", "file": "the file of"}
+    assert expected[damage] in capsys.readouterr().out

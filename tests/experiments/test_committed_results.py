@@ -2,18 +2,24 @@
 
 import json
 import re
+from dataclasses import fields
 from pathlib import Path
+from typing import get_type_hints
 
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from reproduction import compare
 from reproduction.datasets.mnist import load_mnist
 from reproduction.experiments.catalogue import read_table, report, tables_in
+from reproduction.experiments.speed.registry import PARTS
+from reproduction.report.tables import markdown_table
+from reproduction.running.codec import decode
 
 ROOT = Path(__file__).parents[2]
 RESULTS = ROOT / "results"
-MNIST_TABLES = sorted(RESULTS.glob("**/sui2017/table[234].json"))
+MNIST_TABLES = sorted(RESULTS.glob("**/sui2017/table[234]*.json"))
 
 
 def read(path):
@@ -22,39 +28,53 @@ def read(path):
 
 def models_behind(path):
     table = read(path)
-    folder = path.parent / "models" / f"mnist-{table['budget']}"
+    folder = path.parent / "models" / f"{table['dataset']}-{table['budget']}"
     return [read(folder / f"{name}.json")["outcome"] for name in table["provenance"]["models"]]
 
 
 def models_of(cell, table, models):
-    models = sorted(models, key=lambda model: model["seed"])
-    if table == "table3":
+    models = sorted((m for m in models if m["validation_error"] < 80), key=lambda model: model["seed"])
+    if table.startswith("table3"):
         swarms = [m for m in models if m["name"].startswith("pso")]
         best = min(swarms, key=lambda m: (m["seed"], m["validation_error"]), default={"name": None})
         name = {"human": "human-1", "swarm": best["name"]}.get(cell.id, cell.id)
-        return [m for m in models if m["name"] == name][:1]
+        return [m for m in models if m["name"] == name][: 1 if cell.id == "swarm" else None]
     return [m for m in models if m["name"] == cell.id]
 
 
 @pytest.mark.parametrize("path", MNIST_TABLES, ids=lambda path: path.relative_to(RESULTS).as_posix())
 def test_each_mnist_cell_follows_from_its_predictions(path):
     models = models_behind(path)
-    assert models
+    rows = len(models[0]["predictions"])
     for cell in read_table(path).cells:
         mistakes = [len(model["wrong"]) for model in models_of(cell, path.stem, models)]
-        assert cell.runs == pytest.approx([count / 100 for count in mistakes])
-        assert cell.value == (pytest.approx(np.mean(mistakes) / 100) if mistakes else None)
+        assert cell.runs == pytest.approx([100 * count / rows for count in mistakes])
+        assert cell.value == (pytest.approx(100 * np.mean(mistakes) / rows) if mistakes else None)
         if len(mistakes) == 1:
-            interval = binomtest(mistakes[0], 10_000).proportion_ci(method="wilson")
+            interval = binomtest(mistakes[0], rows).proportion_ci(method="wilson")
             assert [cell.low, cell.high] == pytest.approx(100 * np.array(interval))
 
 
 def test_the_listed_mistakes_are_those_of_the_predictions(real_data):
     labels = load_mnist(real_data).test.y
-    models = [model for path in MNIST_TABLES for model in models_behind(path)]
+    models = [model for p in MNIST_TABLES if read(p)["dataset"] == "mnist" for model in models_behind(p)]
     assert models
     for model in models:
         assert np.flatnonzero(np.array(list(model["predictions"]), int) != labels).tolist() == model["wrong"]
+
+
+def test_the_audit_finds_nothing():
+    assert compare.main(["--audit"]) == 0
+
+
+def test_the_speed_page_shows_the_benchmarks_file():
+    page = (ROOT / "docs/speed.md").read_text(encoding="utf-8")
+    tables = []
+    for name, part in read(RESULTS / "bench.json")["parts"].items():
+        measured = {key: value for key, value in part.items() if key not in ("sizes", "provenance")}
+        kind = get_type_hints(PARTS[name].measure)["return"]
+        tables.append(markdown_table(decode(kind, {f.name: measured[f.name] for f in fields(kind)}).grid()))
+    assert sorted(tables) == sorted(table.strip() for table in re.findall(r"(?m)(?:^\|.*\n)+", page))
 
 
 def test_every_cell_has_an_id_of_its_own():

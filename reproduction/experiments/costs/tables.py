@@ -142,7 +142,8 @@ def comparisons(errors: Errors) -> list[Comparison]:
 
 
 def costs(tables: Tables) -> Verdict:
-    """Confirmed if paired t-tests, with Holm's correction, tell two costs apart on some data set."""
+    """Confirmed if paired t-tests, with Holm's correction, tell two costs apart on some data set. Refuted
+    if every difference is shown to be within 0.5 points."""
     if not (table := evidence(tables, "amaral2013/table3")):
         return NOT_RUN
     tests = table.detail("comparisons", list[Comparison])
@@ -150,7 +151,8 @@ def costs(tables: Tables) -> Verdict:
     told = sorted({test.dataset for test in tests if test.significant})
     where = f"on {len(told)} of {len({test.dataset for test in tests})} data sets"
     text = f"The costs can be told apart {where}" + (f": {', '.join(told)}." if told else ".")
-    return Verdict(word_for(bool(told), table), text, [table.path], caveat=where)
+    alike = all(test.low > -0.5 and test.high < 0.5 for test in tests)
+    return Verdict(word_for(bool(told), alike, table), text, [table.path], caveat=where)
 
 
 def _wins(tests: Sequence[Comparison], dataset: str, module: str) -> set[tuple[str, ...]]:
@@ -216,5 +218,8 @@ def draw_distributions(errors: Errors, budget: str, path: Path) -> None:
         panel.set_yticks(range(1, len(labels) + 1), labels if panel is axes[0, 0] else [""] * len(labels))
         panel.set(title=name, xlabel="test error (%)")
         panel.locator_params(axis="x", nbins=4)
+        least, most = np.min(values), 2 * np.median(values, axis=1).max() + 1
+        if beyond := int((np.array(values) > most).sum()):
+            panel.set(xlim=(least - 0.05 * (most - least), most), title=f"{name} ({beyond} beyond the axis)")
         panel.invert_yaxis()
     save(figure, path)

@@ -10,6 +10,7 @@ from reproduction.datasets.splits import Data
 from reproduction.experiments.lips.kernels import train_svm
 from reproduction.experiments.lips.protocol import Describe, Descriptor, Fold, Method, OneTask, Outcome
 from reproduction.experiments.pso_msda import Swarm, search, train_best
+from reproduction.experiments.reading import Reading, Sizes
 from reproduction.experiments.training import Training
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
@@ -27,6 +28,10 @@ class Budget:
     depths: tuple[int, ...] = (1, 2, 3)
     rates: tuple[float, ...] = (0.01, 0.03, 0.1, 0.3)
     penalties: tuple[float, ...] = (0.1, 1.0, 10.0, 100.0)
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.swarm, self.training, rates=self.rates)
 
     def training_seconds(self, shape: tuple[int, ...], depth: int) -> float:
         widths = self.swarm.typical_widths(shape[1], depth)
@@ -87,17 +92,22 @@ def train_mlp(data: Data, held: np.ndarray, stack: Stack, budget: Budget, seed: 
     )
 
 
+@dataclass(frozen=True)
 class PsoMsda:
-    """The swarm's network at the depth with the lowest validation error."""
+    """The swarm's network at the depth with the lowest validation error. It alone depends on the reading."""
+
+    reading: Reading | None = None
 
     def settings(self, budget: str) -> Budget:
-        return BUDGETS[budget]
+        if (reading := self.reading) is None:
+            return BUDGETS[budget]
+        return replace(BUDGETS[budget], swarm=reading.swarm, training=reading.tuned, rates=reading.rates)
 
     def features(self, describe: Describe, budget: str) -> np.ndarray:
         return np.sqrt(describe(Descriptor()))
 
     def train(self, runner: Runner, features: np.ndarray, fold: Fold, budget: str, seed: int) -> Outcome:
-        (train, held), sizes = fold.training_rows(), BUDGETS[budget]
+        (train, held), sizes = fold.training_rows(), self.settings(budget)
         scaled = MinMaxScaler(clip=True).fit(features[train]).transform
         data = Data(scaled(features[train]), fold.y[train], X_test=scaled(features[~fold.known]))
 
@@ -107,13 +117,13 @@ class PsoMsda:
         def at_depth(depth: int) -> Outcome:
             history = search(runner, data.X, depth, sizes.swarm, seed)
             estimate = sizes.training_seconds(features.shape, depth)
-            _, outcome, rejected = train_best(runner, history, call, estimate)
+            _, outcome, rejected = train_best(runner, history, call, estimate, sizes.swarm.stack)
             return replace(outcome, rejected=rejected)
 
         return min(runner.each(at_depth, sizes.depths), key=lambda outcome: outcome.validation_error or 0)
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
-        sizes = BUDGETS[budget]
+        sizes = self.settings(budget)
         return sum(sizes.swarm.seconds(shape, n) + sizes.training_seconds(shape, n) for n in sizes.depths)
 
 
@@ -122,3 +132,11 @@ _svm = partial(OneTask, train_svm, options={name: budget.penalties for name, bud
 SEGMENTED_SVM = Method("SVM, 3 segments", "paper", _svm(Descriptor(segments=3)), printed_row=1)
 POOLED_SVM = Method("SVM, clip mean", "paper", _svm(Descriptor()))
 PSO_MSDA = Method("PSO-mSDA, clip mean", "paper", PsoMsda(), baseline="pooled", printed_row=4)
+
+
+def under(reading: Reading, method: Method) -> Method:
+    return replace(method, learner=PsoMsda(reading)) if isinstance(method.learner, PsoMsda) else method
+
+
+def mark(reading: Reading, method: Method, budget: str) -> str:
+    return reading.mark(lambda one: under(one, method).learner.settings(budget))

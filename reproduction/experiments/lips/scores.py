@@ -29,9 +29,12 @@ def model_name(method: str, seed: int, speakers: Sequence[str], speaker: str) ->
 
 def split(speakers: Sequence[str], file: str, folds: Folds) -> dict[str, Folds]:
     """A file such as ``paper-seed0`` holds all the models of a track."""
-    seed = int(file.rpartition("-seed")[2].partition("-")[0])
+    start, _, end = file.rpartition("-seed")
+    seed, mark = int(end.partition("-")[0]), "".join(start.partition("+")[1:])
     return {
-        model_name(method, seed, speakers, speaker): replace(folds, outcomes={speaker: {method: outcome}})
+        model_name(method + mark, seed, speakers, speaker): replace(
+            folds, outcomes={speaker: {method: outcome}}
+        )
         for speaker, outcomes in folds.outcomes.items()
         for method, outcome in outcomes.items()
     }
@@ -45,6 +48,7 @@ class Scores:
     clips: Descriptors
     outcomes: Mapping[str, Mapping[str, Outcome]]
     budget: str
+    reading: str
 
     @property
     def methods(self) -> dict[str, Method]:

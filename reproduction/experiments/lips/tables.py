@@ -10,10 +10,10 @@ import numpy as np
 from reproduction.experiments.lips.protocol import Outcome
 from reproduction.experiments.lips.registry import methods
 from reproduction.experiments.lips.scores import Scores
-from reproduction.report.cells import FULL_BUDGETS, Cell, Difference
+from reproduction.report.cells import Cell, Difference
 from reproduction.report.figures import panels, save
 from reproduction.report.tables import TRACKS, Grid, Table, Tables, markdown_table, plain, printed
-from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
+from reproduction.report.verdicts import Verdict, evidence, word_for
 from reproduction.running.codec import encode
 
 ADAPTED = (
@@ -26,7 +26,7 @@ CORPORA = {"ouluvs": "OuluVS", "avletters": "AVLetters", "miracl": "MIRACL-VC1"}
 
 def _in_words(gain: Difference) -> str:
     word = "no clear difference" if not gain.significant else "ahead" if gain.difference > 0 else "behind"
-    return f"{gain.difference:+.1f} [{gain.low:+.1f}, {gain.high:+.1f}], p = {gain.p:.2g}: {word}"
+    return f"{gain.text(1)}, p = {gain.p:.2g}: {word}"
 
 
 def summary(scores: Scores) -> str:
@@ -84,7 +84,8 @@ def corpus_table(scores: Scores, settings: object) -> Table:
     corpus, speakers, skipped = scores.corpus, scores.speakers, scores.clips.skipped
     cells = [scores.cell(name) for name in scores.methods]
     paragraphs = [
-        f"# Accuracy (%) on {corpus.title}, one speaker left out, {scores.budget} budget",
+        f"# Accuracy (%) on {corpus.title}, one speaker left out, {scores.budget} budget, "
+        f"reading {scores.reading}",
         summary(scores),
         f"{len(scores.clips.labels):,} clips of {len(corpus.classes)} classes, by {len(speakers)} "
         f"speakers. {' '.join(notes(scores))}",
@@ -138,11 +139,11 @@ def table1(phrases: Sequence[str]) -> Table:
     cells = [
         Cell(f"{number:02}", f"{number:02}", "Phrase", value=ours, published=theirs, verdict=verdict)
         for number, (ours, theirs) in enumerate(zip(phrases, published, strict=True), 1)
-        for verdict in ["agrees" if ours == theirs else "not comparable"]
+        for verdict in ["quoted" if ours == theirs else "not comparable"]
     ]
     entries = [text for cell in cells for text in (cell.row, str(cell.value))]
     grid = [header, *(entries[start : start + 4] for start in range(0, len(entries), 4))]
-    note = "These are the classes that the OuluVS loader assigns. No video is read for this table."
+    note = "These are the classes of the OuluVS loader. They are typed from the paper, so this is no finding."
     paragraphs = ["# Table 1: the phrases of OuluVS", markdown_table(grid), note]
     return Table("ouluvs", None, grid, paragraphs, cells)
 
@@ -168,7 +169,7 @@ def _cell(ouluvs: Scores | None, track: str, number: int) -> Cell:
     return cell
 
 
-def table5(scores: Mapping[str, Scores], missing: Sequence[str], budget: str) -> Table:
+def table5(scores: Mapping[str, Scores], missing: Sequence[str], budget: str, reading: str) -> Table:
     """``scores`` are those of the corpora that ran, and ``missing`` names those that were not found."""
     header, *rows = printed("sui2017", 5)
     ouluvs = scores.get("ouluvs")
@@ -177,7 +178,7 @@ def table5(scores: Mapping[str, Scores], missing: Sequence[str], budget: str) ->
     for (name, figure), cell, ours in zip(rows, paper, improved, strict=True):
         beside.append([plain(name), figure, cell.text(1), cell.judgement(), ours.text(1), ours.judgement()])
     paragraphs = [
-        f"# Table 5: accuracy (%) on OuluVS, one speaker left out, {budget} budget",
+        f"# Table 5: accuracy (%) on OuluVS, one speaker left out, {budget} budget, reading {reading}",
         markdown_table(beside),
         "‡ Training and test share speakers. Our baseline is an SVM: on three segments in time in the paper "
         "track, and on the chosen descriptors in the improved track.",
@@ -193,36 +194,39 @@ def table5(scores: Mapping[str, Scores], missing: Sequence[str], budget: str) ->
     return Table("ouluvs", budget, grid, paragraphs, cells, {"other_corpora": substitutes})
 
 
-def _against_svm(tables: Tables, network: str, svm: str, *others: str, needs_ouluvs: bool) -> Verdict:
+def _against_svm(tables: Tables, network: str, svm: str, *others: str) -> Verdict:
     """The cells of ``others`` are only drawn."""
     ids = (network, svm, *others)
     stored = {title: evidence(tables, f"lipreading/{name}", *ids) for name, title in CORPORA.items()}
     found = {title: table for title, table in stored.items() if table}
-    if not found:
-        return Verdict("not testable here", "OuluVS is not run.") if needs_ouluvs else NOT_RUN
-    if real := "OuluVS" in found:
-        found = {"OuluVS": found["OuluVS"]}
-    words, ahead, points = [], [], dict[str, Cell]()
+    if real := found.get("OuluVS"):
+        found = {"OuluVS": real}
+    words, gains, points = [], [], dict[str, Cell]()
     for title, table in found.items():
         cells, gain = table.figures, table.detail(f"{network}_minus_svm", Difference)
-        how = f"{table.budget} budget, p = {gain.p:.2g}"
+        how = f"{gain.text(1)} points, {table.budget} budget" + f", reading {table.reading}" * (
+            network == "msda"
+        )
         words.append(f"{cells[network].value:.1f}% against {cells[svm].value:.1f}% on {title} ({how})")
-        ahead.append(gain.significant and gain.difference > 0)
         points |= {f"{title}: {cells[one].row}": cells[one] for one in ids}
-    weakest = min(found.values(), key=lambda table: table.budget in FULL_BUDGETS)
-    word = word_for(all(ahead), weakest, needs_real_data=False)
-    paths = [table.path for table in found.values()]
+        gains.append(gain)
+    paths, accuracy = [table.path for table in found.values()], f"accuracy is {', and '.join(words)}."
+    ahead, behind = sum(gain.low > 0 for gain in gains), sum(gain.high < 0 for gain in gains)
     if real:
-        return Verdict(word, f"Its accuracy is {', and '.join(words)}.", paths, points, "accuracy (%)")
-    word = "not testable here" if needs_ouluvs else word
-    text = f"OuluVS is not run. On substitute corpora, its accuracy is {', and '.join(words)}."
-    caveat = f"OuluVS is not run; ahead on {sum(ahead)} of {len(ahead)} substitute corpora"
-    return Verdict(word, text, paths, points, "accuracy (%) on substitute corpora", caveat)
+        return Verdict(
+            word_for(ahead > 0, behind > 0, real), f"Its {accuracy}", paths, points, "accuracy (%)"
+        )
+    if not found:
+        return Verdict("not testable here", "OuluVS is not run.")
+    text = f"OuluVS is not run. On substitute corpora, its {accuracy}"
+    caveat = f"OuluVS is not run; ahead on {ahead} and behind on {behind} of {len(gains)} substitute corpora"
+    return Verdict("not testable here", text, paths, points, "accuracy (%) on substitute corpora", caveat)
 
 
 def lip_reading(tables: Tables) -> Verdict:
-    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead of an SVM on the same descriptors."""
-    verdict = _against_svm(tables, "msda", "pooled", "segmented", needs_ouluvs=True)
+    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead of an SVM on the same descriptors.
+    Refuted if it puts it behind."""
+    verdict = _against_svm(tables, "msda", "pooled", "segmented")
     baseline, *_, theirs = (float(figure) for _, figure in printed("sui2017", 5)[1:])
     text = f"{verdict.text} The paper claims {theirs - baseline:.1f} points over a baseline that it quotes."
     if ours := [f"{cell.value:.1f}%" for cell in verdict.points.values() if cell.id == "segmented"]:
@@ -231,5 +235,6 @@ def lip_reading(tables: Tables) -> Verdict:
 
 
 def improved_lips(tables: Tables) -> Verdict:
-    """Confirmed if a t-test paired by speaker puts it ahead on every corpus, with no speaker adaptation."""
-    return _against_svm(tables, "improved_msda", "chosen_svm", needs_ouluvs=False)
+    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead, with no speaker adaptation. Refuted if
+    it puts it behind."""
+    return _against_svm(tables, "improved_msda", "chosen_svm")

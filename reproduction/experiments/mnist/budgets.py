@@ -1,8 +1,10 @@
 """How much Tables 2 to 4 train, on each data set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from reproduction.experiments.pso_msda import Swarm
+from reproduction.experiments.reading import Reading, Sizes
 from reproduction.experiments.training import Training
 from reproduction.search.plan import TimeAllowance
 from reproduction.search.space import Ranges
@@ -12,7 +14,7 @@ TITLES = {"mnist": "MNIST", "digits": "scikit-learn's 8×8 digits (substitute da
 
 @dataclass(frozen=True, kw_only=True)
 class Budget:
-    """``training`` is for every stack, unless the swarm's or the printed one have their own.
+    """``tuned`` is for the swarm's and the printed stack, which has at most the epochs of ``printed``.
 
     The linear models choose among ``penalties`` on ``linear_rows``. ``rows`` limits the training rows and
     ``scale`` the fixed widths, for the smoke budget alone.
@@ -27,6 +29,13 @@ class Budget:
     penalties: tuple[float, ...] = (0.01, 0.03, 0.1)
     rows: int | None = None
     scale: float = 1
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(self.swarm, self.training, self.tuned)
+
+    def under(self, reading: Reading) -> Self:
+        return replace(self, swarm=reading.swarm, training=reading.training, tuned=reading.tuned)
 
 
 _SMOKE = Budget(
@@ -51,7 +60,6 @@ _MNIST = {
         swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500),
         training=Training(pretraining_epochs=50, finetuning_epochs=50),
         tuned=Training(pretraining_epochs=25, finetuning_epochs=50),
-        printed=Training(pretraining_epochs=25, finetuning_epochs=50),
         improved=TimeAllowance(search=300, training=1200),
     ),
     "large": Budget(

@@ -13,7 +13,7 @@ from sklearn.svm import LinearSVC
 
 from reproduction.datasets.splits import Data, no_rows
 from reproduction.experiments.mnist.budgets import Budget
-from reproduction.experiments.pso_msda import search, train_best
+from reproduction.experiments.pso_msda import Swarm, search, train_best
 from reproduction.experiments.training import Trained, Training, train_classifier
 from reproduction.learning.procedure import learn
 from reproduction.models.linear import linear_denoiser, linear_features
@@ -41,13 +41,17 @@ class LinearSettings:
 
 @dataclass(frozen=True)
 class History:
-    """How a model was chosen. ``trials`` are a method's own, and are only kept on record."""
+    """How a model was chosen. ``trials`` are a method's own, and are only kept on record.
+
+    ``saturated`` is the percentage of such codes after pre-training, in the layer that has the most.
+    """
 
     search: Sequence[Candidate] = ()
     trials: Sequence[Any] = ()
     rejected: int = 0
     restarts: int = 0
     best_epoch: int | None = None
+    saturated: float | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class Outcome:
 
 
 class Learner(Protocol):
+    def plan(self, budget: Budget) -> object:
+        """All that it takes from a reading."""
+
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome: ...
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float: ...
@@ -70,52 +77,65 @@ def _call(runner: Runner, data: Data, training: Training, seed: int, stack: Stac
 
 
 def _outcome(settings: Settings, trained: Trained, history: History) -> Outcome:
-    history = replace(history, best_epoch=trained.best_epoch)
+    history = replace(history, best_epoch=trained.best_epoch, saturated=trained.saturated)
     return Outcome(settings, trained.validation_error, trained.predictions, history, trained.filters)
 
 
 @dataclass(frozen=True)
 class Fixed:
-    """A stack that no search chooses. The ``printed`` one has a training of its own in some budgets."""
+    """A stack that no search chooses. The ``printed`` one has the costs and the epochs of the swarm's."""
 
     stack: Stack
     pretrained: bool = True
     printed: bool = False
 
-    def _plan(self, budget: Budget) -> tuple[Stack, Training]:
-        training = (self.printed and budget.printed) or budget.training
+    def plan(self, budget: Budget) -> tuple[Stack, Training]:
         units = tuple(round(budget.scale * n) for n in self.stack.hidden_units)
-        stack = replace(self.stack, hidden_units=units)
+        stack, training = replace(self.stack, hidden_units=units), budget.training
+        if self.printed:
+            theirs, training = budget.swarm.stack, budget.tuned or training
+            stack = replace(stack, cost=theirs.cost, curvature=theirs.curvature, decoder=theirs.decoder)
+            both, names = (training, budget.printed or training), ("pretraining_epochs", "finetuning_epochs")
+            training = replace(training, **{name: min(getattr(one, name) for one in both) for name in names})
         return stack, training if self.pretrained else replace(training, pretraining_epochs=0)
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
-        stack, training = self._plan(budget)
+        stack, training = self.plan(budget)
         trained = runner.call(_call(runner, data, training, seed, stack), self.estimate(data.X.shape, budget))
         return _outcome(training.settings(stack), trained, History())
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
-        stack, training = self._plan(budget)
+        stack, training = self.plan(budget)
         return training.seconds([shape[1], *stack.hidden_units], shape[0])
 
 
 @dataclass(frozen=True)
 class Searched:
-    """Algorithm 1 at one depth."""
+    """Algorithm 1 at one depth, or a pick at ``random`` from the same ranges."""
 
     layers: int
+    random: bool = False
+
+    def plan(self, budget: Budget) -> tuple[Swarm, Training]:
+        swarm = budget.swarm
+        if self.random:  # further picks stand in for one that diverges
+            swarm = Swarm(
+                particles=10, generations=1, epochs=1, ranges=swarm.ranges, stack=swarm.stack, fitness="none"
+            )
+        return swarm, budget.tuned or budget.training
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
-        history = search(runner, data.X, self.layers, budget.swarm, seed)
-        training = budget.tuned or budget.training
+        swarm, training = self.plan(budget)
+        history = search(runner, data.X, self.layers, swarm, seed)
         call = partial(_call, runner, data, training, seed)
-        estimate = self.estimate(data.X.shape, budget) - budget.swarm.seconds(data.X.shape, self.layers)
-        stack, trained, rejected = train_best(runner, history, call, estimate)
+        estimate = self.estimate(data.X.shape, budget) - swarm.seconds(data.X.shape, self.layers)
+        stack, trained, rejected = train_best(runner, history, call, estimate, swarm.stack)
         return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
-        widths = budget.swarm.typical_widths(shape[1], self.layers)
-        training = budget.tuned or budget.training
-        return budget.swarm.seconds(shape, self.layers) + training.seconds(widths, shape[0])
+        swarm, training = self.plan(budget)
+        widths = swarm.typical_widths(shape[1], self.layers)
+        return swarm.seconds(shape, self.layers) + training.seconds(widths, shape[0])
 
 
 @dataclass(frozen=True)
@@ -124,6 +144,9 @@ class Improved:
 
     depths: tuple[int, ...] = TimeAllowance.depths
     pretrained: bool = True
+
+    def plan(self, budget: Budget) -> None:
+        return None
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
         allowance = replace(budget.improved, depths=self.depths)
@@ -151,6 +174,9 @@ class LinearSvm:
     """On the pixels, or on the features of an mLDAE with one of these mask-out ``levels``."""
 
     levels: tuple[float | None, ...] = (None,)
+
+    def plan(self, budget: Budget) -> None:
+        return None
 
     def _seconds(self, rows: int, inputs: int) -> float:
         return linear_svm_seconds(rows, inputs) * (10 if any(self.levels) else 1)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from reproduction.experiments.mnist.budgets import Budget
 from reproduction.experiments.mnist.methods import Fixed, Improved, Learner, LinearSvm, Searched
+from reproduction.experiments.reading import Reading
 from reproduction.models.settings import Stack
 
 
@@ -38,6 +40,7 @@ METHODS = {
     "pso-1": Method(Searched(layers=1), table2=("1", "PSO"), table3=True),
     "improved-1": Method(Improved(depths=(1,)), "improved", table2=("1", "PSO")),
     "pso-2": Method(Searched(layers=2), table2=("2", "PSO"), table3=True, table4=PROPOSED),
+    "random-2": Method(Searched(layers=2, random=True), table2=("2", "Random pick")),
     "improved-2": Method(Improved(depths=(2,)), "improved", table2=("2", "PSO")),
     "pso-3": Method(Searched(layers=3), table2=("3", "PSO"), table3=True),
     "improved-3": Method(Improved(depths=(3,)), "improved", table2=("3", "PSO")),
@@ -49,3 +52,8 @@ METHODS = {
 
 def methods_of(table: int) -> list[str]:
     return [name for name, method in METHODS.items() if getattr(method, f"table{table}")]
+
+
+def file_name(method: str, budget: Budget, reading: Reading) -> str:
+    """That of its finished models, up to the seed."""
+    return method + reading.mark(lambda one: METHODS[method].learner.plan(budget.under(one)))

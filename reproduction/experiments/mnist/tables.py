@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
+from reproduction.experiments.mnist.budgets import TITLES, Budget
 from reproduction.experiments.mnist.methods import LinearSettings
 from reproduction.experiments.mnist.registry import METHODS, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
@@ -16,8 +16,9 @@ from reproduction.report.cells import Cell, holm
 from reproduction.report.figures import panels, save
 from reproduction.report.tables import Grid, Table, markdown_table, plain, printed
 
-#: The swarm against the expert at each depth, the paper's headline, and two layers against one and three.
-PAIRS = (("pso-1", "human-1"), *(("pso-2", other) for other in ("human-2", "human-1", "pso-1", "pso-3")))
+#: The swarm against the expert at each depth, the paper's headline, and two layers against their rivals.
+PAIRS = (("pso-1", "human-1"), *(("pso-2", o) for o in ("human-2", "human-1", "pso-1", "pso-3", "random-2")))
+SYMBOLS = {"maskout": "q", "gaussian": "σ"}
 BESIDE = ["Published", "Paper track [95%]", "Verdict", "Improved [95%]", "Verdict"]
 REJECTED = "{} is the swarm's choice number {}: any stack with a better fitness diverged in full training."
 RESTARTED = "{} saturated in pre-training, and started again at a lower rate."
@@ -48,16 +49,29 @@ def _description(settings: Settings | LinearSettings) -> list[str]:
     if not stack.epochs:
         return [units, "-", "-", "0"]
     levels = ", ".join(f"{level:.2f}" for level in np.atleast_1d(stack.noise))
-    noise = f"{'q' if stack.noise_model == 'maskout' else 'σ'} = {levels}"
+    noise = f"{SYMBOLS[stack.noise_model]} = {levels}"
     penalty = noise if stack.contraction is None else f"λ = {stack.contraction}"
     return [units, penalty, f"{stack.learning_rate:.3f}", str(stack.epochs)]
 
 
-def _table(number: int, models: Models, grid: Grid, body: list[str], cells: list[Cell]) -> Table:
+def _failure(model: Model) -> str:
+    share = model.history.saturated
+    cause = "Its saturation was not recorded"
+    if share is not None:
+        cause = (
+            f"Pre-training left {share:.0f}% of one layer's codes saturated, so that they pass no gradient"
+        )
+    if fitnesses := [one.fitness for one in model.history.search if one.fitness > 0]:
+        cause += f". The swarm chose it for a fitness of {min(fitnesses):.2g}, where the median was"
+        cause += f" {np.median(fitnesses):.3g}: codes that hardly vary are easy to rebuild"
+    return f"{model.name} with seed {model.seed} stayed at chance, and is in no cell. {cause}."
+
+
+def _table(
+    number: int, models: Models, budget: Budget, grid: Grid, body: list[str], cells: list[Cell]
+) -> Table:
     """What the three tables share: the title, the method, and a row for each model."""
-    subject, each = "test error (%)", "the mean over the seeds below"
-    if number == 3:
-        subject, each = f"settings and {subject}", "one of the models below"
+    subject = f"{'settings and ' * (number == 3)}test error (%) on {TITLES[models.dataset]}"
     shown = models.named(*methods_of(number))
     histories = [(f"{m.name} with seed {m.seed}", m.history) for m in shown]
     header = ["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"]
@@ -66,26 +80,28 @@ def _table(number: int, models: Models, grid: Grid, body: list[str], cells: list
         for m in shown
     ]
     paragraphs = [
-        f"# Table {number}: {subject} on {TITLES[models.dataset]}, {models.budget} budget",
+        f"# Table {number}: {subject}, {models.budget} budget, reading {models.reading}",
         *body,
         "## The models",
-        f"The published figures are Sui et al.'s, on MNIST. Each of ours is {each}, "
-        f"with Wilson's interval for {len(shown[0].predictions):,} test images. Noise, rate and epochs are "
+        "The published figures are Sui et al.'s, on MNIST. Each of ours is the mean over the seeds below. "
+        f"Its interval covers the sample of {len(shown[0].predictions):,} test images, and any spread "
+        "between seeds. Noise, rate and epochs are "
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",
         markdown_table([header, *rows]),
         *[IMPROVED] * any(METHODS[m.name].track == "improved" for m in shown),
+        *(_failure(model) for model in shown if models.failed(model)),
         *(REJECTED.format(model, history.rejected + 1) for model, history in histories if history.rejected),
         *(RESTARTED.format(model) for model, history in histories if history.restarts),
     ]
     listed = [{"name": m.name, "seed": m.seed, "settings": m.settings} for m in shown]
     kept = [cell for cell in cells if cell.track == "paper"]
     kept += [cell for cell in cells if cell.track != "paper" and cell.value is not None]
-    details = {"settings": BUDGETS[models.dataset][models.budget], "models": listed}
+    details = {"settings": budget, "models": listed}
     return Table(models.dataset, models.budget, grid, paragraphs, kept, details, models.dataset != "mnist")
 
 
-def table2(models: Models) -> Table:
+def table2(models: Models, budget: Budget) -> Table:
     grid, cells = printed("sui2017", 2), []
     figures = {(row[0], column): text for row in grid[1:] for column, text in zip(grid[0], row, strict=True)}
     for name, place in ((name, method.table2) for name, method in METHODS.items() if method.table2):
@@ -99,9 +115,13 @@ def table2(models: Models) -> Table:
         [t.first, t.second, *map(str, (t.seed, t.only_first, t.only_second)), f"{t.p:.2g}", f"{t.p_holm:.2g}"]
         for t in tests
     ]
-    body = [markdown_table(beside), *["## McNemar's tests", markdown_table([header, *rows])] * bool(tests)]
-    table = _table(2, models, grid, body, cells)
-    return replace(table, details={**table.details, "mcnemar": tests})
+    gaps = [gap for pair in PAIRS if (gap := models.gap(*pair))]
+    differences = [[gap.first, gap.second, gap.text() + ", one seed" * (gap.seeds == 1)] for gap in gaps]
+    body = [markdown_table(beside)]
+    body += ["## Differences", markdown_table([[*header[:2], "Points [95%]"], *differences])] * bool(gaps)
+    body += ["## McNemar's tests", markdown_table([header, *rows])] * bool(tests)
+    table = _table(2, models, budget, grid, body, cells)
+    return replace(table, details={**table.details, "mcnemar": tests, "gaps": gaps})
 
 
 def _as_printed(model: Model | None, cell: Cell) -> list[str]:
@@ -110,16 +130,19 @@ def _as_printed(model: Model | None, cell: Cell) -> list[str]:
         return ["not run"] * 5
 
     def by_layer(values: float | Sequence[float], form: str) -> str:
-        texts = [format(value, form) for value in np.atleast_1d(values)]
+        texts = [form.format(value) for value in np.atleast_1d(values)]
         listed = (f"{place} layer: {text}" for place, text in zip(("1st", "2nd", "3rd"), texts, strict=False))
         return texts[0] if len(texts) == 1 else "; ".join(listed)
 
     stack = model.settings.stack
-    layers = by_layer(stack.hidden_units, "d"), by_layer(stack.noise, ".2f")
+    layers = (
+        by_layer(stack.hidden_units, "{}"),
+        by_layer(stack.noise, SYMBOLS[stack.noise_model] + " = {:.2f}"),
+    )
     return [str(len(stack.hidden_units)), *layers, f"{stack.learning_rate:.2f}", cell.figure()]
 
 
-def table3(models: Models) -> Table:
+def table3(models: Models, budget: Budget) -> Table:
     """The swarm's column is the depth with the lowest validation error, for the lowest seed."""
     header, *rows = printed("sui2017", 3)
     swarms = models.named("pso-1", "pso-2", "pso-3")
@@ -134,20 +157,21 @@ def table3(models: Models) -> Table:
     beside += [[f"Published: {header[place]}", *(row[place] for row in rows), "-"] for place in (1, 2)]
     for key, (name, column, title) in columns.items():
         first, published = models.named(name)[:1], float(rows[-1][1 if key == "human" else 2])
-        cell = replace(replace(models, models=first).cell(name, rows[-1][0], column, published), id=key)
+        counted = replace(models, models=first) if key == "swarm" else models
+        cell = replace(counted.cell(name, rows[-1][0], column, published), id=key)
         cells.append(cell)
         ours.append(_as_printed(first[0] if first else None, cell))
         beside.append([f"Ours: {title}", *ours[-1][:-1], cell.text(), cell.judgement()])
     grid = [header, *([row[0], ours[0][at], ours[1][at]] for at, row in enumerate(rows))]
     note = (
-        "Each of our rows above is one model, with its first seed. Our swarm's is the depth with the lowest "
-        "validation error, and its noise is a mask-out probability. All other noise is a Gaussian σ, the "
-        "only reading under which the printed 1.45 and 1.37 can be trained."
+        "The settings are those of the first seed. Our swarm's row is that one model, at the depth with the "
+        "lowest validation error. Noise is a Gaussian σ or a mask-out probability q; the printed 1.45 and "
+        "1.37 can be trained only as the first."
     )
-    return _table(3, models, grid, [markdown_table(beside), note], cells)
+    return _table(3, models, budget, grid, [markdown_table(beside), note], cells)
 
 
-def table4(models: Models) -> Table:
+def table4(models: Models, budget: Budget) -> Table:
     header, *rows = printed("sui2017", 4)
     figures = {row: float(text) for row, text in rows}
     places = {name: method.table4 for name, method in METHODS.items() if method.table4}
@@ -160,7 +184,7 @@ def table4(models: Models) -> Table:
         "SVM. With no pre-training, the two-layer mDAE or the improved stack is fine-tuned from random "
         "weights."
     )
-    return _table(4, models, grid, [markdown_table(beside), note], cells)
+    return _table(4, models, budget, grid, [markdown_table(beside), note], cells)
 
 
 TABLES = {2: table2, 3: table3, 4: table4}
@@ -183,8 +207,13 @@ def draw_filters(filters: Mapping[str, np.ndarray], dataset: str, path: Path) ->
 
 
 def draw_convergence(searched: Sequence[Model], dataset: str, path: Path) -> None:
-    figure, axes = panels(1, len(searched), (4, 3.2), f"Algorithm 1 on {TITLES[dataset]}")
-    for panel, model in zip(axes.flat, searched, strict=True):
+    columns = min(3, len(searched))
+    figure, axes = panels(
+        -(-len(searched) // columns), columns, (4, 3.2), f"Algorithm 1 on {TITLES[dataset]}"
+    )
+    for panel in axes.flat[len(searched) :]:
+        panel.set_axis_off()
+    for panel, model in zip(axes.flat, searched, strict=False):
         generation, fitness = np.array([(one.generation, one.fitness) for one in model.history.search]).T
         generations = np.unique(generation)
         best = [np.fmin.reduce(fitness[generation <= last]) for last in generations]
@@ -192,6 +221,6 @@ def draw_convergence(searched: Sequence[Model], dataset: str, path: Path) -> Non
         panel.plot(generations, best, "o-", label="swarm's best")
         panel.set(title=f"{model.name}, seed {model.seed}", xlabel="generation", xticks=generations)
         panel.set_yscale("log")
-    axes[0, 0].set_ylabel("fitness: the last layer's objective")
+    figure.supylabel("the swarm's fitness", fontsize="medium")
     axes[0, 0].legend(loc="upper right")
     save(figure, path)

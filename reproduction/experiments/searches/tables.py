@@ -76,13 +76,44 @@ def fitness_table(outcomes: Mapping[str, Stacks], budget: str, rows: Mapping[str
 
 
 def fitness(tables: Tables) -> Verdict:
-    """Confirmed if its rank correlation with the fine-tuned error is clearly above 0 on every data set."""
+    """Confirmed if its rank correlation with the fine-tuned error is shown to be above 0.3 on every data
+    set. Refuted if it is shown to be below that on some."""
     if not (table := evidence(tables, "search/fitness")):
         return NOT_RUN
     cells = [cell for cell in table.cells if cell.id.endswith("/paper")]
-    listed = ", ".join(f"{cell.value:.2f} on {cell.row}" for cell in cells)
+    listed = ", ".join(f"{cell.text()} on {cell.row}" for cell in cells)
     text = f"Over random stacks, its rank correlation with the fine-tuned error is {listed}."
-    return Verdict(word_for(all((cell.low or 0) > 0 for cell in cells), table), text, [table.path])
+    useful, useless = (
+        all((cell.low or 0) > 0.3 for cell in cells),
+        any((cell.high or 0) < 0.3 for cell in cells),
+    )
+    return Verdict(word_for(useful, useless, table), text, [table.path])
+
+
+def _against_random(tables: Tables, method: str) -> Verdict:
+    if not (table := evidence(tables, "search/methods")):
+        return NOT_RUN
+    cells, names = table.figures, table.dataset.split(", ")
+    pairs = [[cells[f"{name}/{one}/test"] for one in (method, "random")] for name in names]
+    gaps = holm([paired_test(ours.runs, rival.runs) for ours, rival in pairs])
+    listed = ", ".join(f"{gap.text()} on {name}" for name, gap in zip(names, gaps, strict=True))
+    text = f"At equal training cost, its test error less that of random search is, in points, {listed}."
+    ahead, behind = ([gap.significant and sign * gap.difference > 0 for gap in gaps] for sign in (-1, 1))
+    more = f"its mean error is higher on {sum(gap.difference > 0 for gap in gaps)} of {len(gaps)} data sets"
+    points = {cell.row: cell for pair in pairs for cell in pair}
+    return Verdict(word_for(all(ahead), any(behind), table), text, [table.path], points, caveat=more)
+
+
+def algorithm1_against_random(tables: Tables) -> Verdict:
+    """Confirmed if t-tests paired by seed, with Holm's correction, put it ahead on every data set. Refuted if
+    they put it behind on some. Both have our fitness and ranges, which are not the paper's."""
+    return _against_random(tables, "algorithm1")
+
+
+def swarm_against_random(tables: Tables) -> Verdict:
+    """Confirmed if t-tests paired by seed, with Holm's correction, put it ahead on every data set. Refuted if
+    they put it behind on some."""
+    return _against_random(tables, "swarm")
 
 
 def draw_fitnesses(outcomes: Mapping[str, Stacks], budget: str, path: Path) -> None:

@@ -114,7 +114,8 @@ def measure(setup: Setup) -> Race:
 
 
 def speed(tables: Tables) -> Verdict:
-    """Confirmed if the mDAE reaches each of three validation errors in a tenth of the DAE's time or less."""
+    """The claim's source timed features for a linear SVM, before fine-tuning. This race times fine-tuned
+    errors, with one seed, so it can neither confirm nor refute it."""
     if not (race := evidence(tables, "bench/race")):
         return NOT_RUN
     ratios = {f"to {goal.error:.2f}%": goal.mdae / goal.dae for goal in race.detail("goals", list[Goal])}
@@ -123,5 +124,7 @@ def speed(tables: Tables) -> Verdict:
         f"times the DAE's time, with one layer, one seed and {race.details['sizes']['race_rows']:,} images."
     )
     points = {label: Cell(label, label, "", value=ratio, published=0.1) for label, ratio in ratios.items()}
-    word, measure = word_for(max(ratios.values()) <= 0.1, race), "the mDAE's time as a multiple of the DAE's"
-    return Verdict(word, text, [race.path], points, measure, "one layer and one seed")
+    word, measure = word_for(False, False, race), "the mDAE's time as a multiple of the DAE's"
+    return Verdict(
+        word, text, [race.path], points, measure, "one layer and one seed; not timed as its source did"
+    )

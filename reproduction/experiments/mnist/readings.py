@@ -1,0 +1,223 @@
+"""Table 2's question with one thing changed at a time, at a reduced scale and with no test row."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from reproduction.datasets.splits import Data
+from reproduction.errors import DivergenceError
+from reproduction.experiments.mnist import budgets
+from reproduction.experiments.mnist.methods import Fixed, Searched
+from reproduction.experiments.mnist.registry import HUMAN
+from reproduction.experiments.mnist.scores import CHANCE, MARGIN
+from reproduction.experiments.pso_msda import Swarm
+from reproduction.experiments.reading import NAMED, Reading, Sizes, Values
+from reproduction.experiments.training import Training
+from reproduction.report.cells import Cell, Difference, holm, paired_test
+from reproduction.report.figures import panels, save
+from reproduction.report.tables import Table, markdown_table
+from reproduction.running.runner import Runner
+from reproduction.search.fitness import PAPER_FITNESSES
+from reproduction.search.space import Ranges
+
+LAYERS = 2
+SIDES = {"swarm": "Swarm", "random": "Random pick", "expert": "Expert"}
+#: The ranges of each noise model, in the narrow box and in the wide one.
+NOISE = {"gaussian": ([0.5, 1.45], [0.05, 1.5]), "maskout": ([0.5, 0.9], [0.05, 0.9])}
+#: For each variant and side, each seed's validation error. It is NaN where training diverged.
+Errors = Mapping[tuple[str, str], Mapping[str, Sequence[float]]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Budget:
+    """Every width is ``scale`` times that of Table 2, and the stacks train on the first ``rows``."""
+
+    swarm: Swarm
+    training: Training
+    scale: float
+    rows: int
+    seeds: int = 5
+
+    def named(self, name: str) -> Reading:
+        ranges = Ranges(units=(1, round(self.scale * Ranges().units[1])))
+        return Sizes(replace(self.swarm, ranges=ranges), self.training).named(name)
+
+
+BUDGETS = {
+    "smoke": Budget(
+        swarm=Swarm(particles=1, generations=2, epochs=1, rows=40),
+        training=Training(pretraining_epochs=1, finetuning_epochs=20),
+        scale=0.02,
+        rows=200,
+        seeds=2,
+    ),
+    "quick": Budget(
+        swarm=Swarm(particles=6, generations=5, epochs=2, rows=1000),
+        training=Training(pretraining_epochs=10, finetuning_epochs=15),
+        scale=0.15,
+        rows=5000,
+    ),
+    "standard": Budget(
+        swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500),
+        training=Training(pretraining_epochs=30, finetuning_epochs=30),
+        scale=0.4,
+        rows=15_000,
+    ),
+    "large": Budget(
+        swarm=Swarm(particles=10, generations=10, epochs=10),
+        training=Training(pretraining_epochs=50, finetuning_epochs=50),
+        scale=1,
+        rows=50_000,
+    ),
+}
+
+
+def _changes(start: Reading, other: Reading, wide: bool) -> Iterator[tuple[str, Values]]:
+    """Another noise model needs its own range of noise, which is as wide as the one that it replaces."""
+    ours, theirs = (one.values["model.noise_model"] for one in (start, other))
+    box = {key: other.values[key] for key in ("ranges.units", "ranges.learning_rate")}
+    yield "as named", {}
+    yield f"{theirs} noise", {"model.noise_model": theirs, "ranges.noise": NOISE[theirs][wide]}
+    yield "cross-entropy first", {"model.first_cost": "ce"}
+    yield f"{'narrow' if wide else 'wide'} ranges", box | {"ranges.noise": NOISE[ours][not wide]}
+    yield from ((f"fitness {name}", {"swarm.fitness": name}) for name in list(PAPER_FITNESSES)[1:])
+    yield "four times the particles", {"swarm.particles": 4 * start.values["swarm.particles"]}
+
+
+def variants(budget: Budget) -> dict[tuple[str, str], Reading]:
+    narrow, wide = map(budget.named, NAMED)
+    return {
+        (start.name, change): start.changed(values)
+        for start, other in ((narrow, wide), (wide, narrow))
+        for change, values in _changes(start, other, start is wide)
+    }
+
+
+def _sides(reading: Reading, budget: Budget) -> tuple[dict[str, Fixed | Searched], budgets.Budget]:
+    """The expert keeps its widths, noise level and rate, and takes the reading's cost, noise and epochs."""
+    stack, sizes = reading.swarm.stack, replace(budgets.BUDGETS["mnist"]["standard"], scale=budget.scale)
+    expert = replace(HUMAN, hidden_units=(1000,) * LAYERS, cost=stack.cost, noise_model=stack.noise_model)
+    learners = Searched(LAYERS), Searched(LAYERS, random=True), Fixed(expert)
+    return dict(zip(SIDES, learners, strict=True)), sizes.under(reading)
+
+
+def estimate(data: Data, budget: Budget) -> float:
+    """Variants share the experts and the random picks that their changes do not touch."""
+    seconds = {}
+    for reading in variants(budget).values():
+        learners, sizes = _sides(reading, budget)
+        for one in learners.values():
+            seconds[one, one.plan(sizes)] = one.estimate(data.X.shape, sizes)
+    return budget.seeds * sum(seconds.values())
+
+
+def run(runner: Runner, data: Data, budget: Budget, seeds: Sequence[int]) -> Errors:
+    def error(learner: Fixed | Searched, sizes: budgets.Budget, seed: int) -> float:
+        try:
+            return learner.train(runner, data, sizes, seed).validation_error
+        except DivergenceError:
+            return np.nan
+
+    def errors(reading: Reading) -> dict[str, list[float]]:
+        learners, sizes = _sides(reading, budget)
+        return {side: runner.each(partial(error, one, sizes), seeds) for side, one in learners.items()}
+
+    readings = variants(budget)
+    return dict(zip(readings, runner.each(errors, readings.values()), strict=True))
+
+
+def _cell(variant: tuple[str, str], side: str, errors: Sequence[float]) -> Cell:
+    cell = Cell("/".join([*variant, side]), ": ".join(variant), SIDES[side])
+    trained = [error for error in errors if error < CHANCE]
+    if failed := len(errors) - len(trained):
+        cell = replace(cell, reason=f"{failed} of {len(errors)} failed")
+    return cell.mean_of(trained) if trained[1:] else replace(cell, verdict="failed")
+
+
+def _gaps(pairs: Mapping[str, tuple[Sequence[float], Sequence[float]]]) -> dict[str, Difference]:
+    """Paired by seed, over the seeds at which both trained. They are one family for Holm's correction."""
+    trained = {name: np.array(pair)[:, np.max(pair, axis=0) < CHANCE] for name, pair in pairs.items()}
+    tests = {name: paired_test(*pair) for name, pair in trained.items() if pair.shape[1] > 1}
+    return dict(zip(tests, holm(list(tests.values())), strict=True))
+
+
+def _told(gaps: Mapping[str, Difference], sign: int) -> str:
+    names = [name for name, gap in gaps.items() if gap.significant and sign * gap.difference > 0]
+    return f"{len(names)} of {len(gaps)}" + (f" ({'; '.join(names)})" if 0 < len(names) < 4 else "")
+
+
+def finding(gaps: Mapping[str, Mapping[str, Difference]], swarms: Sequence[Cell]) -> str:
+    """What decides the outcome, and whether the swarm ever beats the random pick."""
+    if not (moves := gaps["start"]):
+        return "Too few trainings succeeded to compare the readings."
+    largest = sorted(moves, key=lambda name: -abs(moves[name].difference))[:3]
+    listed = ", ".join(f"{name} ({moves[name].text()})" for name in largest)
+    best = min((cell for cell in swarms if cell.runs), key=lambda cell: (bool(cell.reason), cell.value))
+    matched = sum(gap.high < MARGIN for gap in gaps["expert"].values())
+    return (
+        f"The changes that move the swarm's error most, in points, are {listed}. "
+        f"A change clearly lowers it in {_told(moves, -1)} cases, and raises it in {_told(moves, 1)}. "
+        f"The swarm clearly beats the random pick under {_told(gaps['random'], -1)} readings, "
+        f"and clearly loses to it under {_told(gaps['random'], 1)}. "
+        f"It is clearly behind the expert under {_told(gaps['expert'], 1)}, "
+        f"and is shown to be at most {MARGIN} points behind under {matched}. "
+        f"The kindest reading is {best.row}, with {best.figure()}%."
+    )
+
+
+def table(errors: Errors, dataset: str, budget: str) -> Table:
+    sizes, rows = BUDGETS[budget], {": ".join(variant): sides for variant, sides in errors.items()}
+    cells = [[_cell(variant, *side) for side in sides.items()] for variant, sides in errors.items()]
+    gaps = {side: _gaps({n: (s["swarm"], s[side]) for n, s in rows.items()}) for side in ("random", "expert")}
+    changed = {": ".join(v): (s["swarm"], errors[v[0], "as named"]["swarm"]) for v, s in errors.items()}
+    gaps["start"] = _gaps({name: pair for name, pair in changed.items() if pair[0] is not pair[1]})
+    shown = [["Reading", *SIDES.values(), "Swarm − random", "Swarm − expert"]]
+    for name, row in zip(rows, cells, strict=True):
+        texts = [", ".join(filter(None, [cell.text() * bool(cell.runs), cell.reason])) for cell in row]
+        both = (gaps[side].get(name) for side in ("random", "expert"))
+        shown.append([name, *texts, *(gap.text() + " *" * gap.significant if gap else "-" for gap in both)])
+    summary, swarm, training = finding(gaps, [row[0] for row in cells]), sizes.swarm, sizes.training
+    paragraphs = [
+        f"# The readings of Table 2: validation error (%) on {budgets.TITLES[dataset]}, {budget} budget",
+        summary,
+        markdown_table(shown),
+        "![The same, as a figure](readings.png)",
+        f"A row changes one thing in a named reading. Stacks have {LAYERS} layers, {sizes.scale:g} times "
+        f"as wide as in Table 2. All pre-train for {training.pretraining_epochs} epochs on up to "
+        f"{sizes.rows:,} images, and fine-tune for up to {training.finetuning_epochs}. A swarm has "
+        f"{swarm.particles} particles and {swarm.generations} generations. The random pick has the same "
+        "ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and noise model.",
+        f"Figures are means of {sizes.seeds} seeds, with Student's 95% intervals. Differences are paired by "
+        'seed, and * or "clearly" means p < 0.05 after Holm\'s correction. A training that diverged or errs '
+        f"on {CHANCE}% or more has failed, and is left out.",
+    ]
+    grid = [shown[0][:4], *([row[0].row, *map(Cell.figure, row)] for row in cells)]
+    readings = {": ".join(variant): reading.values for variant, reading in variants(sizes).items()}
+    details = {"settings": sizes, "readings": readings, "errors": rows, "gaps": gaps, "finding": summary}
+    flat = [cell for row in cells for cell in row]
+    return Table(dataset, budget, grid, paragraphs, flat, details, dataset != "mnist")
+
+
+def draw(made: Table, path: Path) -> None:
+    rows = list(dict.fromkeys(cell.row for cell in made.cells))
+    title = f"Two layers under each reading: {budgets.TITLES[made.dataset]}, {made.budget} budget"
+    figure, [[panel]] = panels(1, 1, (9, 0.42 * len(rows) + 1), title)
+    for at, side in enumerate(SIDES.values()):
+        cells = [cell for cell in made.cells if cell.column == side and cell.runs]
+        places = [rows.index(cell.row) + 0.25 * (at - 1) for cell in cells]
+        panel.plot(
+            [cell.value for cell in cells], places, "oDs"[at], color=f"C{at}", label=side, markersize=5
+        )
+        for cell, place in zip(cells, places, strict=True):
+            panel.plot(cell.runs, [place] * len(cell.runs), "|-", color=f"C{at}", linewidth=0.6)
+    panel.set_yticks(range(len(rows)), rows)
+    panel.set_xscale("log" if any(cell.runs for cell in made.cells) else "linear")
+    panel.set(xlabel="validation error (%): the mean, and each seed that trained")
+    panel.xaxis.set_major_formatter("{x:g}")
+    panel.xaxis.set_minor_formatter("{x:g}")
+    panel.invert_yaxis()
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    save(figure, path)

@@ -1,0 +1,156 @@
+import json
+
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from reproduction import StackedAutoencoder, readings, table2, table5
+from reproduction.errors import UserError
+from reproduction.experiments.lips import paper
+from reproduction.experiments.mnist import readings as study
+from reproduction.experiments.mnist.budgets import BUDGETS
+from reproduction.experiments.mnist.registry import METHODS, file_name
+from reproduction.experiments.pso_msda import search
+from reproduction.experiments.reading_keys import KEYS
+from reproduction.models.settings import Stack
+from reproduction.running.runner import Runner
+from reproduction.search.fitness import paper_fitness
+from reproduction.search.space import Ranges
+
+STANDARD = BUDGETS["mnist"]["standard"]
+SIZES = STANDARD.sizes
+
+
+def test_the_default_holds_both_printed_stacks_and_gives_all_the_same_epochs():
+    reading = SIZES.read("Table3")
+    assert reading.swarm.ranges == Ranges((1000, 2500), (0.5, 1.45), (0.01, 0.2))
+    assert reading.swarm.stack == Stack(cost="paper", noise_model="gaussian")
+    plans = [METHODS[name].learner.plan(STANDARD.under(reading)) for name in ("human-2", "pso-2", "printed")]
+    assert [training.pretraining_epochs for _, training in plans] == [50] * 3
+
+
+def test_the_equations_are_each_budget_as_it_stands():
+    for budget in (budget for some in BUDGETS.values() for budget in some.values()):
+        reading = budget.sizes.read("equations")
+        assert (reading.swarm, reading.tuned) == (budget.swarm, budget.tuned or budget.training)
+        assert all(file_name(name, budget, reading) == name for name in METHODS)
+    for name, budget in paper.BUDGETS.items():
+        ours = paper.PsoMsda(budget.sizes.read("equations")).settings(name)
+        assert (ours.swarm, ours.rates) == (budget.swarm, budget.rates)
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_each_key_changes_the_swarms_model(key):
+    old = (default := SIZES.read("table3")).values[key]
+    words = {"gaussian": "maskout", "sse": "ce", "gauss-newton": "printed", "sigmoid": "linear"}
+    words |= {"objective": "none", "expert": 7}
+    new = (
+        words[old] if isinstance(old, str) else [old[0]] * 2 if isinstance(old, list) else type(old)(old / 2)
+    )
+    changed = SIZES.read("table3", [f"{key}={new}", *["ranges.noise=0.5,0.9"] * (new == "maskout")])
+    assert changed.name.startswith("table3-")
+    assert file_name("pso-2", STANDARD, changed) != file_name("pso-2", STANDARD, default)
+    shared = key.startswith(("model", "ranges", "swarm")) or key.endswith("tuned_epochs")
+    assert (file_name("human-1", STANDARD, changed) == "human-1") == shared
+
+
+@pytest.mark.parametrize("command", [table2, table5])
+def test_what_is_shown_reads_back_as_the_same_reading(command, tmp_path, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        command.main(["--reading", "equations", "--show-reading", "--out", str(tmp_path / "out")])
+    (path := tmp_path / "mine.toml").write_text(capsys.readouterr().out, "utf-8-sig")
+    sizes = SIZES if command is table2 else paper.BUDGETS["standard"].sizes
+    assert sizes.read(str(path)) == sizes.read("equations")
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("swarm.particle=3", "nearest is swarm.particles"),
+        ("particles=3", "nearest is swarm.particles"),
+        ("swarm.particles", "KEY=VALUE"),
+        ("swarm.particles=0", "nearest is 1"),
+        ("swarm.particles=2.5", "nearest is 2"),
+        ("swarm.particles=true", "whole number"),
+        ("swarm.c1=nan", "a number"),
+        ("swarm.rows=inf", "nearest is 1000000000"),
+        ("swarm.fitness=objektive", "nearest is objective"),
+        ("ranges.units=[30, 20]", r"nearest is \[20, 30\]"),
+        ("ranges.units=30", "a pair"),
+        ("model.noise_model=maskout", r"nearest is \[0.5, 0.99\]"),
+        ("finetuning.learning_rate=0.1,0.2", "lip reading alone"),
+    ],
+)
+def test_a_wrong_change_is_refused_with_the_nearest(change, message):
+    with pytest.raises(UserError, match=message):
+        SIZES.read("table3", [change])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"[swarm", b"\xff\xfe", b"swarm = 3", b"[swarm]\nc1 = 1\nC1 = 2", b"[swarm.c1]\na = 1", b"#" * 200_000],
+)
+def test_a_bad_file_is_named(tmp_path, content):
+    (path := tmp_path / "mine.toml").write_bytes(content)
+    with pytest.raises(UserError, match=r"mine\.toml"):
+        SIZES.read(str(path))
+
+
+def test_each_fitness_is_its_formula():
+    X = np.random.default_rng(0).random((30, 6), "f")
+    stack = Stack(hidden_units=(5, 4), noise_model="gaussian", epochs=2)
+    model = StackedAutoencoder.of(stack, 0, "auto").fit(X)
+    (W, V), (b, d), (c, e) = model.weights_, model.hidden_biases_, model.visible_biases_
+    y = expit((h := expit(X @ W + b)) @ V + d)
+    z = expit(y @ V.T + e)
+    loss = -(h * np.log(z) + (1 - h) * np.log(1 - z)).sum(axis=1).mean()
+    penalty = 0.125 * ((z * (1 - z)) @ V**2 * (y * (1 - y)) ** 2 * (V**2).sum(axis=0)).sum(axis=1).mean()
+    expected = {"objective": loss + penalty, "reconstruction": loss, "per-input": (loss + penalty) / 5}
+    expected["input-space"] = np.square(expit(z @ W.T + c) - X).sum(axis=1).mean()
+    assert {name: paper_fitness(X, stack, 0, "auto", name) for name in expected} == pytest.approx(
+        expected, 1e-4
+    )
+
+
+def test_a_random_pick_trains_nothing_and_lies_in_the_ranges():
+    runner, swarm = Runner("auto"), SIZES.read("table3", ["swarm.fitness=none"]).swarm
+    picks = [search(runner, np.eye(2), 2, swarm, seed)[0].settings for seed in range(50)]
+    units = np.array([pick.hidden_units for pick in picks])
+    assert runner.seconds == 0
+    assert 1000 <= units.min() < 1100 < 2400 < units.max() <= 2500
+
+
+def test_the_study_changes_one_thing_at_a_time():
+    variants = study.variants(study.BUDGETS["standard"])
+    for (start, change), reading in variants.items():
+        before = variants[start, "as named"].values
+        keys = {key for key in KEYS if reading.values[key] != before[key]}
+        others = {key for key in keys if not key.startswith("ranges")}
+        assert len(others) == (change != "as named" and "ranges" not in change)
+        assert bool(keys - others) == change.endswith(("noise", "ranges"))
+    assert len(variants) == 16
+
+
+def test_the_finding_names_what_decides():
+    noise = np.random.default_rng(0).normal(size=(16, 3, 5)) / 100
+    variants = study.variants(study.BUDGETS["standard"])
+    errors = {
+        v: dict(zip(study.SIDES, (3 + n).tolist(), strict=True)) for v, n in zip(variants, noise, strict=True)
+    }
+    errors["equations", "narrow ranges"]["swarm"] = [2, 2.01, 1.99, 2.02, np.nan]
+    errors["table3", "fitness per-input"]["swarm"][:4] = [90] * 4
+    made = study.table(errors, "mnist", "standard")
+    assert "beats the random pick under 1 of 15 (equations: narrow ranges)" in made.details["finding"]
+    assert "most, in points, are equations: narrow ranges (-1.0" in made.details["finding"]
+    assert "failed, 4 of 5 failed" not in made.markdown
+    assert [cell.reason for cell in made.cells if cell.reason] == ["4 of 5 failed", "1 of 5 failed"]
+
+
+def test_the_study_runs(tmp_path):
+    assert readings.main(["--dataset", "digits", "--budget", "smoke", "--out", str(tmp_path)]) == 0
+    errors = json.loads((tmp_path / "sui2017/readings.json").read_bytes())["details"]["errors"]
+    assert errors["table3: as named"]["random"] == errors["table3: fitness per-input"]["random"]
+    assert errors["table3: as named"]["expert"] == errors["equations: gaussian noise"]["expert"]
+    assert errors["table3: as named"]["expert"] != errors["table3: cross-entropy first"]["expert"]
+    assert (tmp_path / "sui2017/readings.png").exists()
