@@ -67,10 +67,9 @@ def _from_runs(name: str, table: Stored) -> Pairs:
                 paired_test(cells[method].runs, cells[entry.baseline or ""].runs),
             )
     if name == "amaral2013/table3":
-        errors = {
-            one.row: {c.column: list(c.runs) for c in cells.values() if c.row == one.row}
-            for one in cells.values()
-        }
+        errors = {row: {"control": runs} for row, runs in table.details["control_runs"].items()}
+        for cell in cells.values():
+            errors[cell.row][cell.column] = cell.runs
         yield "the tests in comparisons", table.details["comparisons"], comparisons(errors)
 
 
