@@ -37,6 +37,8 @@ def bench(request: Request) -> None:
         names = [name for name in names if name != "agreement"]
     if "steps" in names and not library_versions("torch"):
         say('Not run: PyTorch. To compare with it: pip install ".[bench]"')
+    if flags.page and not flags.page.is_file():
+        raise UserError(f"--page {flags.page} is not a file.")
     read_parts(path)  # a foreign file is refused before any work
     this.backend, this.device = backend_and_device(flags.backend)
     setup = Setup(SIZES[flags.budget], flags.data_dir, this.cache, this.backend, flags.seed, this.jobs)
@@ -55,7 +57,7 @@ def bench(request: Request) -> None:
         heading, table = f"\n## {PARTS[name].title}\n", markdown_table(measured.grid())
         print(f"{heading}\n{table}\n", flush=True)
         if flags.page:
-            place = rf"({re.escape(heading)}(?:[^|#].*\n|\n)*?)(?:\|.*\n)+"
+            place = rf"({re.escape(heading)}(?:[^|#\n].*\n|\n)*?)(?:\|.*\n)+"
             write_text(flags.page, re.sub(place, rf"\g<1>{table}\n", flags.page.read_text("utf-8")))
         if isinstance(measured, Agreement) and not measured.agrees:
             raise UserError(f"JAX on {measured.device} departs from the CPU. Do not trust its results.")

@@ -17,7 +17,7 @@ from joblib import cpu_count
 from reproduction.cli.console import Request, folder, say, whole_number
 from reproduction.cli.reading_flags import chosen_reading
 from reproduction.errors import UserError
-from reproduction.experiments.reading import NAMED, Reading, Sizes
+from reproduction.experiments.reading import DEFAULT, NAMED, Reading, Sizes
 from reproduction.files import require_writable
 from reproduction.models.backends import BACKENDS, backend_and_device, has_gpu
 from reproduction.report.tables import TRACKS, Table
@@ -151,10 +151,17 @@ class Invocation:
                 self.task_seconds += runner.seconds
 
     def command(self) -> str:
+        """It names no path. A file of a reading becomes the changes that it makes."""
         words = self.parser.prog.split()
         flags = vars(self.flags)
         if self._stated and self.flags.reading.lower() not in NAMED:
-            flags = flags | {"reading": "FILE"}
+            default = self.reading.sizes.named(DEFAULT).values
+            changes = [
+                f"{key}={value}".replace(" ", "")
+                for key, value in self.reading.values.items()
+                if value != default[key]
+            ]
+            flags = flags | {"reading": DEFAULT, "set": changes or None}
         for name, value in flags.items():
             if value is not None and value is not False:
                 given = [] if value is True else value if isinstance(value, list) else [value]

@@ -57,8 +57,9 @@ def table(request: Request) -> None:
     def of_this_reading() -> list[Finished[Model]]:
         return [one for one in finished.models.values() if one.file.rpartition("-seed")[0] in files.values()]
 
-    jobs = {}
-    for name in flags.models or (name for name in names if METHODS[name].track in this.tracks):
+    jobs, usual = {}, [name for name in names if METHODS[name].track in this.tracks]
+    # The random pick tests a narrow box, so the wide ranges of the equations have one only on request.
+    for name in flags.models or (n for n in usual if (n, this.reading.name) != ("random-2", "equations")):
         if (model := f"{files[name]}-seed{flags.seed}") not in finished.models:
             learner = METHODS[name].learner
             estimate, parallel = learner.estimate(data.X.shape, budget), isinstance(learner, Searched)
@@ -73,7 +74,8 @@ def table(request: Request) -> None:
     this.seeds = sorted({model.seed for model in models.models})
     this.publish(TABLES[number](models, budget), stem, finished.checksums, used)
     if number == 2:
-        searched = [model for model in models.named(*names) if model.name.startswith("pso")]
+        searched = [m for m in models.named(*names) if METHODS[m.name].track == "paper"]
+        searched = [m for m in searched if any(one.fitness for one in m.history.search)]  # no random pick
         figures = {"filters": (draw_filters, filters), "convergence": (draw_convergence, searched)}
         for name, (draw, content) in figures.items():
             path = stem.with_name(f"{stem.name}_{name}.png")

@@ -91,4 +91,4 @@ def train_best(
         with suppress(DivergenceError):
             stack = candidate.settings.stack(base)
             return stack, runner.call(call(stack), 0 if rejected else estimate), rejected
-    raise DivergenceError("Every stack that the swarm tried diverged. Try another --seed.")
+    raise DivergenceError("Every stack that the swarm tried diverged. Lower ranges.learning_rate with --set.")

@@ -47,16 +47,20 @@ def read_values(path: Path) -> Values:
     return values
 
 
-def _set(text: str) -> tuple[str, Any]:
-    """The value is TOML, but a word needs no quotes and a pair no brackets."""
-    key, sign, value = (part.strip() for part in text.partition("="))
-    if not sign:
-        raise UserError(f"--set takes KEY=VALUE, such as swarm.particles=20, not {text!r}.")
+def _typed(word: str) -> float | str:
     try:
-        parsed = tomllib.loads(f"value = [{value}]")["value"]
-    except (ValueError, RecursionError):
-        parsed = [value]
-    return checked(key, parsed[0] if len(parsed) == 1 else parsed, "--set")
+        return int(word) if word.lstrip("-").isdecimal() else float(word)
+    except ValueError:
+        return word.strip("'\"")
+
+
+def _set(text: str) -> tuple[str, Any]:
+    """A word needs no quotes, and a pair no brackets."""
+    key, sign, value = (part.strip() for part in text.partition("="))
+    if not (sign and value) or value.endswith(","):
+        raise UserError(f"--set takes KEY=VALUE with no space, such as ranges.units=500,3000, not {text!r}.")
+    parts = [_typed(part.strip()) for part in value.strip("[]").split(",")]
+    return checked(key, parts[0] if len(parts) == 1 else parts, "--set")
 
 
 @dataclass(frozen=True)
@@ -94,8 +98,11 @@ class Sizes:
         if source.lower() in NAMED:
             return self.named(source.lower()).changed(given)
         if not (path := Path(source).expanduser()).is_file():
-            names = f"a named reading ({', '.join(NAMED)}). The nearest name is {nearest(source, NAMED)}"
-            raise UserError(f"--reading {source} is neither a file nor {names}.")
+            if path.suffix or path.is_dir():
+                raise UserError(f"--reading {source} {'is a folder' if path.is_dir() else 'does not exist'}.")
+            raise UserError(
+                f"No reading or file is called {source}. The nearest is {nearest(source, NAMED)}."
+            )
         name = re.sub(r"[^a-z0-9]+", "-", path.stem.lower()).strip("-")[:30] or "file"
         return replace(self.named(DEFAULT), name=name).changed({**read_values(path), **given}, source)
 

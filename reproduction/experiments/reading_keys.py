@@ -47,7 +47,11 @@ def _range(each: Check) -> Check:
     def check(value: Any) -> list[float]:
         if not isinstance(value, list) or len(value) != 2:
             raise ValueError("a pair, [lowest, highest]")
-        if (ends := list(map(each, value))) != sorted(ends):
+        try:
+            ends = list(map(each, value))
+        except ValueError as allowed:
+            raise ValueError(f"at each end {allowed}") from None
+        if ends != sorted(ends):
             raise ValueError(f"a pair with the lowest first. The nearest is {sorted(ends)}")
         return ends
 

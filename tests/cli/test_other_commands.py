@@ -123,6 +123,14 @@ def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsy
     assert "c in products" in capsys.readouterr().out
 
 
+def test_the_benchmark_replaces_only_its_own_table_in_a_page(tmp_path, capsys):
+    text = "# Speed\n\n## LBP-TOP\n\nWords.\n\n{}\n\nMore.\n\n## Waiting\n\n| other |\n"
+    (page := tmp_path / "page.md").write_text(text.format("| old |\n| old |"))
+    flags = ["--budget", "smoke", "--parts", "lbptop", "--out", str(tmp_path), "--page", str(page)]
+    assert bench.main(flags) == 0
+    assert page.read_text("utf-8") == text.format(capsys.readouterr().out.split("\n\n")[1])
+
+
 def test_the_benchmark_leaves_a_foreign_file_alone(tmp_path, capsys):
     (tmp_path / "bench.json").write_text("[1]")
     assert bench.main(["--budget", "smoke", "--out", str(tmp_path)]) == 2

@@ -181,7 +181,7 @@ def test_no_reading_replaces_anothers_files_and_the_experts_are_shared(finished,
     shutil.copytree(finished / "sui2017", folder := tmp_path / "sui2017")
     flags, before = [*SMOKE, "--keep", "--out", str(tmp_path)], tables(finished)
     assert table2.main([*flags, "--reading", "equations"]) == 0
-    assert "pso-1, pso-2, random-2, pso-3, on" in capsys.readouterr().err
+    assert "equations: pso-1, pso-2, pso-3, on" in capsys.readouterr().err
     (tmp_path / "Mine.v2.toml").write_text("[swarm]\nfitness = 'input-space'")
     for more in ([], ["--set", "swarm.c1=1"]):
         assert (
@@ -191,7 +191,7 @@ def test_no_reading_replaces_anothers_files_and_the_experts_are_shared(finished,
     assert tables(tmp_path) == before
     first, second = (json.loads(path.read_bytes()) for path in folder.glob("table2+mine-v2-*.json"))
     assert {one["provenance"]["reading"]["values"]["swarm.c1"] for one in (first, second)} == {1, 2}
-    assert "--reading FILE" in first["provenance"]["command"]
+    assert "--reading table3 --set swarm.fitness=input-space" in first["provenance"]["command"]
     assert [cell["id"] for cell in first["cells"] if cell["value"]] == [
         "human-1",
         "human-2",

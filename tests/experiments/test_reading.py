@@ -70,6 +70,8 @@ def test_what_is_shown_reads_back_as_the_same_reading(command, tmp_path, capsys)
         ("swarm.particle=3", "nearest is swarm.particles"),
         ("particles=3", "nearest is swarm.particles"),
         ("swarm.particles", "KEY=VALUE"),
+        ("ranges.units=10,", "no space"),
+        ("ranges.learning_rate=0,.1", "at each end a number"),
         ("swarm.particles=0", "nearest is 1"),
         ("swarm.particles=2.5", "nearest is 2"),
         ("swarm.particles=true", "whole number"),
@@ -95,6 +97,19 @@ def test_a_bad_file_is_named(tmp_path, content):
     (path := tmp_path / "mine.toml").write_bytes(content)
     with pytest.raises(UserError, match=r"mine\.toml"):
         SIZES.read(str(path))
+
+
+def test_a_value_may_be_typed_in_several_ways():
+    for text in (".5,.9", "[0.5, 0.9]", "5e-1,0.90"):
+        assert SIZES.read("table3", [f"Ranges.Noise = {text}"]).swarm.ranges.noise == (0.5, 0.9)
+
+
+@pytest.mark.parametrize(
+    ("source", "message"), [("equation", "nearest is equations"), ("no.toml", "not exist"), (".", "a folder")]
+)
+def test_a_wrong_source_is_told_apart(source, message):
+    with pytest.raises(UserError, match=message):
+        SIZES.read(source)
 
 
 def test_each_fitness_is_its_formula():

@@ -31,11 +31,12 @@ def _in_words(gain: Difference) -> str:
 
 def summary(scores: Scores) -> str:
     """A row for each method that ran."""
-    grid = [["Track", "Method", "Mean [95%]", "Minus the SVM above, on the same descriptors"]]
+    grid = [["Track", "Method", "Mean [95%]", "Minus its baseline", "Baseline"]]
     gains = scores.gains
     for name, method in scores.methods.items():
         gain = _in_words(gains[name]) if name in gains else "-"
-        grid.append([method.track, method.title, scores.cell(name).text(1), gain])
+        baseline = scores.methods[method.baseline or ""].title if name in gains else "-"
+        grid.append([method.track, method.title, scores.cell(name).text(1), gain, baseline])
     return markdown_table(grid)
 
 

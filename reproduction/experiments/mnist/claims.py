@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist.budgets import TITLES
 from reproduction.experiments.mnist.scores import MARGIN, Gap
-from reproduction.experiments.reading import DEFAULT
+from reproduction.experiments.reading import DEFAULT, NAMED
 from reproduction.report.cells import FULL_BUDGETS, Cell, paired_test
 from reproduction.report.tables import Stored, Tables, markdown_table, plain
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
@@ -41,7 +41,7 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
         lacks = [
             {cells[one].verdict for one in pair} & {"not run", "failed"} or {"one seed"} for pair in pairs
         ]
-        if words[name] == "undecided" and any("not run" in some for some in lacks):
+        if "undecided" in words[name] and any("not run" in some for some in lacks):
             words[name] = "open"
         texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
         grid.append([plain(name), *texts, words[name]])
@@ -52,7 +52,7 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
         "error, in points, with 95% intervals that cover the test sample and the seeds.\n\n"
         + markdown_table(grid)
     )
-    others = "; ".join(f"{word} under the reading {plain(n)}" for n, word in words.items() if n != DEFAULT)
+    others = "; ".join(f"{word} under the reading {plain(n)}" for n, word in words.items() if n in NAMED[1:])
     order = dict(sorted(points.items(), key=lambda point: shown.index(point[1].id)))
     return Verdict(
         words.get(DEFAULT, "open"), text, [t.path for t in readings.values()], order, caveat=others

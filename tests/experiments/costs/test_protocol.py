@@ -46,7 +46,7 @@ def oracle(data, settings, seed, backend):
     if len(data.X_test) and stack.tau == 16:
         raise DivergenceError("overflow")
     misses = [settings.finetuning.learning_rate - 1, stack.learning_rate - 0.01, stack.tau - 17]
-    return Trained(np.abs([*misses, stack.hidden_units[0] - 50]).sum(), 1, None, None)
+    return Trained(np.abs([*misses, stack.hidden_units[0] - 50]).sum(), 1, None, None, 0)
 
 
 def test_tuning_takes_one_parameter_at_a_time_and_a_tie_changes_nothing(monkeypatch):
