@@ -156,8 +156,8 @@ def test_the_finding_names_what_decides():
     errors["equations", "narrow ranges"]["swarm"] = [2, 2.01, 1.99, 2.02, np.nan]
     errors["table3", "fitness per-input"]["swarm"][:4] = [90] * 4
     made = study.table(errors, "mnist", "standard")
-    assert "beats the random pick under 1 of 15 (equations: narrow ranges)" in made.details["finding"]
-    assert "most, in points, are equations: narrow ranges (-1.0" in made.details["finding"]
+    assert "beats the random pick are 1 of 15, namely *equations: narrow ranges*" in made.details["finding"]
+    assert "points, are 1 of 13, namely *equations: narrow ranges* (-" in made.details["finding"]
     assert "failed, 4 of 5 failed" not in made.markdown
     assert [cell.reason for cell in made.cells if cell.reason] == ["4 of 5 failed", "1 of 5 failed"]
 

@@ -145,26 +145,27 @@ def _gaps(pairs: Mapping[str, tuple[Sequence[float], Sequence[float]]]) -> dict[
 
 
 def _told(gaps: Mapping[str, Difference], sign: int) -> str:
-    names = [name for name, gap in gaps.items() if gap.significant and sign * gap.difference > 0]
-    return f"{len(names)} of {len(gaps)}" + (f" ({'; '.join(names)})" if 0 < len(names) < 4 else "")
+    """Those that clearly have this sign, the largest first."""
+    told = [name for name, gap in gaps.items() if gap.significant and sign * gap.difference > 0]
+    told.sort(key=lambda name: -abs(gaps[name].difference))
+    listed = ", ".join(f"*{name}* ({gaps[name].difference:+.2f})" for name in told)
+    return f"{len(told)} of {len(gaps)}" + f", namely {listed}" * bool(told)
 
 
 def finding(gaps: Mapping[str, Mapping[str, Difference]], swarms: Sequence[Cell]) -> str:
     """What decides the outcome, and whether the swarm ever beats the random pick."""
     if not (moves := gaps["start"]):
         return "Too few trainings succeeded to compare the readings."
-    largest = sorted(moves, key=lambda name: -abs(moves[name].difference))[:3]
-    listed = ", ".join(f"{name} ({moves[name].text()})" for name in largest)
     best = min((cell for cell in swarms if cell.runs), key=lambda cell: (bool(cell.reason), cell.value))
     matched = sum(gap.high < MARGIN for gap in gaps["expert"].values())
     return (
-        f"The changes that move the swarm's error most, in points, are {listed}. "
-        f"A change clearly lowers it in {_told(moves, -1)} cases, and raises it in {_told(moves, 1)}. "
-        f"The swarm clearly beats the random pick under {_told(gaps['random'], -1)} readings, "
-        f"and clearly loses to it under {_told(gaps['random'], 1)}. "
-        f"It is clearly behind the expert under {_told(gaps['expert'], 1)}, "
-        f"and is shown to be at most {MARGIN} points behind under {matched}. "
-        f"The kindest reading is {best.row}, with {best.figure()}%."
+        f"The changes that clearly lower the swarm's error, with the points, are {_told(moves, -1)}. "
+        f"Those that clearly raise it are {_told(moves, 1)}. "
+        f"The readings under which it clearly beats the random pick are {_told(gaps['random'], -1)}. "
+        f"It clearly loses to that pick under {_told(gaps['random'], 1)}. "
+        f"It is clearly behind the expert under {_told(gaps['expert'], 1)}. "
+        f"Under {matched}, its interval puts it ahead of the expert or less than {MARGIN} points behind. "
+        f"The kindest reading is *{best.row}*, with {best.figure()}%."
     )
 
 
