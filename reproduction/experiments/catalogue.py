@@ -24,7 +24,7 @@ CLAIMS: dict[str, Rule] = {
     "Two layers are best": mnist.two_layers,
     "The mSDA is 10 to 100 times faster than the SDA": race.speed,
     "The last layer's loss is a useful fitness": searches.fitness,
-    "Algorithm 1 beats a random search": searches.algorithm1_against_random,
+    "Algorithm 1 beats a random search with our fitness": searches.algorithm1_against_random,
     "Eq. 14 trains as printed": mnist.equation_14,
     "mSDA features beat LBP-TOP + SVM": lips.lip_reading,
     "The cost function matters": costs,

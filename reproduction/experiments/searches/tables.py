@@ -106,7 +106,7 @@ def _against_random(tables: Tables, method: str) -> Verdict:
 
 def algorithm1_against_random(tables: Tables) -> Verdict:
     """Confirmed if t-tests paired by seed, with Holm's correction, put it ahead on every data set. Refuted if
-    they put it behind on some. Both have our fitness and ranges, which are not the paper's."""
+    they put it behind on some. The two differ in fitness too: the paper's, and ours on validation labels."""
     return _against_random(tables, "algorithm1")
 
 
