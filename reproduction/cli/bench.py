@@ -17,7 +17,7 @@ from reproduction.running.provenance import library_versions, versions
 
 
 def bench(request: Request) -> None:
-    parser = make_parser(request, data="where MNIST is; without it, it is downloaded")
+    parser = make_parser(request, data="where MNIST and rectangles are; without it, they are downloaded")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--parts", nargs="+", choices=PARTS, metavar="PART", help=f"some of {', '.join(PARTS)}")
     add("--gpu", action="store_true", help="check the GPU against the CPU, and time it")

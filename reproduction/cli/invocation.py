@@ -182,8 +182,10 @@ class Invocation:
             self._stated,
         )
 
-    def finish(self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]]) -> None:
-        """Train the models, and write each one's file the moment it is done."""
+    def finish(
+        self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]], in_turn: bool = False
+    ) -> None:
+        """Train the models, at once or ``in_turn``, and write each one's file the moment it is done."""
         longest = max(0 if job.parallel else job.estimate for _, job in jobs)
         with self.runner(title, plan, sum(job.estimate for _, job in jobs), longest) as runner:
 
@@ -194,7 +196,8 @@ class Invocation:
                 )
 
             # The longest go first, so that the workers finish together.
-            runner.each(train, sorted(jobs, key=lambda pair: -pair[1].estimate))
+            for some in ([job] for job in jobs) if in_turn else [jobs]:
+                runner.each(train, sorted(some, key=lambda pair: -pair[1].estimate))
 
     def publish(
         self, table: Table, stem: Path, checksums: Mapping[str, str], models: Iterable[Finished[T]] = ()

@@ -7,7 +7,7 @@ from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
 from reproduction.cli.reading_flags import add_reading_flags, place
 from reproduction.datasets.mnist import load_digits, load_mnist
-from reproduction.datasets.splits import Dataset
+from reproduction.datasets.splits import Data, Dataset
 from reproduction.errors import UserError
 from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist import readings as study_of_readings
@@ -58,8 +58,7 @@ def table(request: Request) -> None:
         return [one for one in finished.models.values() if one.file.rpartition("-seed")[0] in files.values()]
 
     jobs, usual = {}, [name for name in names if METHODS[name].track in this.tracks]
-    # The random pick tests a narrow box, so the wide ranges of the equations have one only on request.
-    for name in flags.models or (n for n in usual if (n, this.reading.name) != ("random-2", "equations")):
+    for name in flags.models or (n for n in usual if this.reading.name not in METHODS[n].on_request):
         if (model := f"{files[name]}-seed{flags.seed}") not in finished.models:
             learner = METHODS[name].learner
             estimate, parallel = learner.estimate(data.X.shape, budget), isinstance(learner, Searched)
@@ -86,32 +85,48 @@ def table(request: Request) -> None:
                 path.unlink(missing_ok=True)
 
 
+def _on_validation_rows(this: Invocation, rows: int, seeds: int) -> tuple[Data, dict[str, str]]:
+    """The data of a study that has the paper's track alone, and its checksum."""
+    if "paper" not in this.tracks:
+        raise UserError("This study has no improved track. Use --track paper.")
+    dataset, this.seeds = _load(this.flags), list(range(this.flags.seed, this.flags.seed + seeds))
+    return dataset.without_test(rows), {dataset.name: dataset.checksum()}
+
+
 def ablation(request: Request) -> None:
     """Either ablation, by the command's name."""
-    this = Invocation(_parser(request), request, "sui2017")
-    study = ablations.ABLATIONS[request.name]
+    this, study = Invocation(_parser(request), request, "sui2017"), ablations.ABLATIONS[request.name]
     flags, budget = this.flags, ablations.BUDGETS[this.flags.budget]
-    if "paper" not in this.tracks:
-        raise UserError("The ablation has no improved track. Use --track paper.")
-    dataset, rows = _load(flags), study.variants(budget)
-    data = dataset.without_test(budget.rows)
-    this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
-    plan = f"{len(rows)} stacks with {budget.seeds} seeds each, on {dataset.name}"
+    (data, checksums), rows = _on_validation_rows(this, budget.rows, budget.seeds), study.variants(budget)
+    plan = f"{len(rows)} stacks with {budget.seeds} seeds each, on {flags.dataset}"
     estimate = budget.seeds * sum(row.seconds(data, budget) for row in rows)
     with this.runner("Ablation", plan, estimate) as runner:
-        made = study.table(study.run(runner, data, budget, this.seeds), dataset.name, flags.budget)
-    this.publish(made, this.folder / request.name, {dataset.name: dataset.checksum()})
+        made = study.table(study.run(runner, data, budget, this.seeds), flags.dataset, flags.budget)
+    this.publish(made, this.folder / request.name, checksums)
 
 
 def readings(request: Request) -> None:
-    this, study = Invocation(_parser(request), request, "sui2017"), study_of_readings
+    """One seed after another, so that a run that is stopped leaves whole ones."""
+    add_keep_flag(parser := _parser(request))
+    this, study = Invocation(parser, request, "sui2017"), study_of_readings
     flags, budget = this.flags, study.BUDGETS[this.flags.budget]
-    if "paper" not in this.tracks:
-        raise UserError("The readings have no improved track. Use --track paper.")
-    data = (dataset := _load(flags)).without_test(budget.rows)
-    this.seeds = list(range(flags.seed, flags.seed + budget.seeds))
-    plan = f"{len(study.variants(budget))} readings with {budget.seeds} seeds each, on {dataset.name}"
-    with this.runner("Readings", plan, study.estimate(data, budget)) as runner:
-        made = study.table(study.run(runner, data, budget, this.seeds), dataset.name, flags.budget)
-    this.publish(made, this.folder / "readings", {dataset.name: dataset.checksum()})
+    data, checksums = _on_validation_rows(this, budget.rows, budget.seeds)
+    folder, names = (
+        this.folder / "readings" / f"{flags.dataset}-{flags.budget}",
+        [f"seed{s}" for s in this.seeds],
+    )
+    finished, estimate = (
+        FinishedModels(folder, checksums, study.Seed, flags.keep),
+        study.estimate(data, budget),
+    )
+    jobs = [
+        Job(name, partial(study.run, data, budget, seed), estimate)
+        for name, seed in zip(names, this.seeds, strict=True)
+    ]
+    if owed := [(finished, job) for job in jobs if job.name not in finished.models]:
+        plan = f"{len(study.variants(budget))} readings with {len(owed)} seeds each, on {flags.dataset}"
+        this.finish("Readings", plan, owed, in_turn=True)
+    used = [finished.models[name] for name in names]
+    made = study.table(study.gathered([one.outcome for one in used], budget), flags.dataset, flags.budget)
+    this.publish(made, this.folder / "readings", checksums, used)
     study.draw(made, this.folder / "readings.png")

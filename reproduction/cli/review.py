@@ -7,6 +7,7 @@ from reproduction.cli.console import Request, folder, say
 from reproduction.errors import UserError
 from reproduction.experiments.audit import audit
 from reproduction.experiments.catalogue import CLAIMS, report, tables_in
+from reproduction.experiments.costs.tables import draw_distributions
 from reproduction.files import write_text
 from reproduction.report import comparison, verdicts
 from reproduction.report.tables import Tables, markdown_table, plain
@@ -25,6 +26,8 @@ def claims(request: Request) -> None:
     for title, verdict in judged.items():
         if verdict.points and (figure := verdicts.figure_of(CLAIMS[title], verdict, results)):
             verdicts.draw(title, verdict, figure)
+    for table in tables_in(results).get("amaral2013/table3", []):
+        draw_distributions(table)
     write_text(path, page)
     print(verdicts.summary(judged))
     say(f"Wrote {path}.")

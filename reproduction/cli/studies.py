@@ -8,6 +8,7 @@ from reproduction.cli.invocation import Invocation, make_parser
 from reproduction.datasets.amaral import LOADERS, load
 from reproduction.datasets.mnist import load_digits
 from reproduction.errors import UserError
+from reproduction.experiments.catalogue import read_table
 from reproduction.experiments.costs import protocol as costs
 from reproduction.experiments.costs import tables
 from reproduction.experiments.searches import protocol as searches
@@ -38,7 +39,7 @@ def cost_study(request: Request) -> None:
     this.publish(tables.table1(datasets), this.folder / "table1", checksums)
     this.publish(tables.table2(outcomes, flags.budget), this.folder / "table2", checksums)
     this.publish(tables.table3(outcomes, errors, flags.budget), this.folder / "table3", checksums)
-    tables.draw_distributions(errors, flags.budget, this.folder / "table3.png")
+    tables.draw_distributions(read_table(this.folder / "table3.json"))
     say("Drew table3.png beside them.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from math import isclose
 from typing import NamedTuple
 
-from reproduction.experiments.costs.tables import comparisons
+from reproduction.experiments.costs.tables import comparisons, stored_errors
 from reproduction.experiments.lips.registry import methods
 from reproduction.experiments.mnist.budgets import BUDGETS
 from reproduction.experiments.mnist.scores import Model, Models
@@ -67,10 +67,7 @@ def _from_runs(name: str, table: Stored) -> Pairs:
                 paired_test(cells[method].runs, cells[entry.baseline or ""].runs),
             )
     if name == "amaral2013/table3":
-        errors = {row: {"control": runs} for row, runs in table.details["control_runs"].items()}
-        for cell in cells.values():
-            errors[cell.row][cell.column] = cell.runs
-        yield "the tests in comparisons", table.details["comparisons"], comparisons(errors)
+        yield "the tests in comparisons", table.details["comparisons"], comparisons(stored_errors(table))
 
 
 def audit(name: str, table: Stored) -> Audit:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
+from urllib.parse import quote
 
 import numpy as np
 
@@ -58,6 +59,11 @@ def figure_of(rule: Rule, verdict: Verdict, folder: Path) -> Path | None:
 def draw(title: str, verdict: Verdict, path: Path) -> None:
     figure, [[panel]] = panels(1, 1, (7.5, 1 + 0.32 * len(verdict.points)), f"{title}: {verdict.word}")
     for place, cell in enumerate(verdict.points.values()):
+        if cell.value is None or "chance" in str(cell.reason):
+            said = cell.verdict if cell.verdict == "not run" else cell.reason
+            panel.text(
+                0.99, place, said, transform=panel.get_yaxis_transform(), ha="right", va="center", color="0.4"
+            )
         panel.plot([cell.low, cell.high], [place, place], color="C0")
         panel.plot(cell.value, place, "o", color="C0", label="ours")
         if cell.published is not None:
@@ -65,7 +71,7 @@ def draw(title: str, verdict: Verdict, path: Path) -> None:
     panel.set_yticks(range(len(verdict.points)), verdict.points)
     panel.set(xlabel=verdict.measure, ylim=(len(verdict.points) - 0.5, -0.5))
     values = np.array([cell.value for cell in verdict.points.values()], float)
-    if 0 < 20 * values.min() < values.max():
+    if 0 < 20 * np.nanmin(values) < np.nanmax(values):
         panel.set_xscale("log")
         panel.xaxis.get_major_locator().set_params(subs=(1, 2, 5))
         panel.xaxis.set_major_formatter("{x:g}")
@@ -90,6 +96,16 @@ def _times(tables: Tables, folder: Path) -> str:
     return markdown_table(grid)
 
 
+def _other_figures(tables: Tables, folder: Path, shown: set[Path]) -> list[str]:
+    paragraphs = []
+    for path in (table.path for versions in tables.values() for table in versions):
+        beside = (png for png in sorted(path.parent.glob("*.png")) if png not in shown)
+        if pictures := [png for png in beside if path.stem in (png.stem, png.stem.rpartition("_")[0])]:
+            names = (quote(png.relative_to(folder).as_posix(), "/+") for png in pictures)
+            paragraphs += [f"Beside {_link(path, folder)}:", *(f"![]({name})" for name in names)]
+    return ["## Other figures", *paragraphs] * bool(paragraphs)
+
+
 def summary(verdicts: Mapping[str, Verdict]) -> str:
     rows = ([title, one.word, one.caveat or "-"] for title, one in verdicts.items())
     return markdown_table([["Claim", "Verdict", "Caveat"], *rows])
@@ -105,6 +121,7 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
         "intervals. `docs/limits.md` lists the choices and rules that were made with test figures in view.",
         summary(verdicts),
     ]
+    shown = set()
     for title, verdict in verdicts.items():
         links = ", ".join(_link(path, folder) for path in verdict.sources)
         rule = f"Rule: {' '.join(str(rules[title].__doc__).split())}" + (
@@ -117,7 +134,9 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
         ]
         if picture := figure_of(rules[title], verdict, folder):
             paragraphs.append(f"![{title}]({picture.relative_to(folder).as_posix()})")
+            shown.add(picture)
     paragraphs += [
+        *_other_figures(tables, folder, shown),
         "## Training time",
         "These are the summed times of each table's tasks; two cores need about half as long. Tables share "
         "models, and those of one command show the same time.",

@@ -96,3 +96,8 @@ def test_each_figure_in_a_row_that_links_to_tables_is_a_cell_of_them(page):
             digits, checked = len(figure.partition(".")[2]), checked + 1
             assert figure in {f"{value:.{digits}f}" for value in values if isinstance(value, float)}, line
     assert checked
+
+
+def test_every_figure_appears_in_the_report():
+    shown = re.findall(r"!\[.*?\]\((.+?)\)", (RESULTS / "README.md").read_text(encoding="utf-8"))
+    assert sorted(shown) == sorted(path.relative_to(RESULTS).as_posix() for path in RESULTS.rglob("*.png"))

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -169,3 +170,12 @@ def test_the_study_runs(tmp_path):
     assert errors["table3: as named"]["expert"] == errors["equations: gaussian noise"]["expert"]
     assert errors["table3: as named"]["expert"] != errors["table3: cross-entropy first"]["expert"]
     assert (tmp_path / "sui2017/readings.png").exists()
+
+    # A stopped run goes on from its whole seeds, on any machine.
+    shutil.rmtree(tmp_path / ".cache")
+    first, second = sorted(tmp_path.glob("sui2017/readings/digits-smoke/*.json"))
+    kept = first.read_bytes()
+    second.unlink()
+    assert readings.main(["--dataset", "digits", "--budget", "smoke", "--out", str(tmp_path), "--keep"]) == 0
+    assert json.loads((tmp_path / "sui2017/readings.json").read_bytes())["details"]["errors"] == errors
+    assert first.read_bytes() == kept

@@ -125,7 +125,8 @@ def test_finished_models_give_the_same_table_with_no_training(capsys, command, t
 
 def test_stored_tables_and_the_benchmark_give_verdicts(capsys):
     assert make.run("claims", "runs") == 0
-    assert capsys.readouterr().out.count("on substitute digits") == 4
+    assert capsys.readouterr().out.count("on substitute digits") == 3
+    assert "This race timed fine-tuned errors" in Path("runs/README.md").read_text("utf-8")
 
 
 def test_the_benchmark_keeps_stored_parts_whole():

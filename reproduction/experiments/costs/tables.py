@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from reproduction.datasets.splits import Dataset
 from reproduction.experiments.costs.protocol import BUDGETS, COSTS, MODULES, Outcome
 from reproduction.report.cells import LEVEL, Cell, Difference, holm, paired_test
 from reproduction.report.figures import panels, save
-from reproduction.report.tables import Grid, Table, Tables, markdown_table, printed
+from reproduction.report.tables import Grid, Stored, Table, Tables, markdown_table, printed
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 
 #: Table 2's columns, and the hyper-parameters that they show.
@@ -203,7 +202,16 @@ def answers(errors: Errors, tests: Sequence[Comparison]) -> list[str]:
     ]
 
 
-def draw_distributions(errors: Errors, budget: str, path: Path) -> None:
+def stored_errors(table: Stored) -> Errors:
+    errors = {row: {"control": runs} for row, runs in table.details["control_runs"].items()}
+    for cell in table.figures.values():
+        errors[cell.row][cell.column] = list(cell.runs)
+    return errors
+
+
+def draw_distributions(table: Stored) -> None:
+    """Beside the file of Table 3, from which alone it is drawn."""
+    errors, budget, path = stored_errors(table), table.budget, table.path.with_suffix(".png")
     columns = ["control", "AE/none", *(f"{module}/{cost}" for module in MODULES for cost in COSTS)]
     labels = ["none, tuned itself", "none, AE's settings", *columns[2:]]
     colours = ["0.3", "0.55", *["C0", "C1", "C2"] * 2]

@@ -45,8 +45,9 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
             words[name] = "open"
         texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
         grid.append([plain(name), *texts, words[name]])
-        for one in (one for one in shown if one in table.figures):
-            points[f"{one}, {name}" if one.startswith(("pso", "random")) else one] = cells[one]
+        for one in (one for one in shown if one in cells):
+            if cells[one].verdict != "not run" or name == DEFAULT:
+                points[f"{one}, {name}" if one.startswith(("pso", "random")) else one] = cells[one]
     text = (
         f"This is the verdict under the default reading, `{DEFAULT}`. Below are the differences in test "
         "error, in points, with 95% intervals that cover the test sample and the seeds.\n\n"
@@ -54,6 +55,7 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
     )
     others = "; ".join(f"{word} under the reading {plain(n)}" for n, word in words.items() if n in NAMED[1:])
     order = dict(sorted(points.items(), key=lambda point: shown.index(point[1].id)))
+    order = order if any(cell.runs for cell in order.values()) else {}
     return Verdict(
         words.get(DEFAULT, "open"), text, [t.path for t in readings.values()], order, caveat=others
     )

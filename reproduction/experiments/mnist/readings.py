@@ -31,6 +31,13 @@ NOISE = {"gaussian": ([0.5, 1.45], [0.05, 1.5]), "maskout": ([0.5, 0.9], [0.05, 
 Errors = Mapping[tuple[str, str], Mapping[str, Sequence[float]]]
 
 
+@dataclass(frozen=True)
+class Seed:
+    """What one seed gave for each variant and side. It is None where training diverged."""
+
+    errors: dict[str, dict[str, float | None]]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Budget:
     """Every width is ``scale`` times that of Table 2, and the stacks train on the first ``rows``."""
@@ -105,28 +112,38 @@ def _sides(reading: Reading, budget: Budget) -> tuple[dict[str, Fixed | Searched
 
 
 def estimate(data: Data, budget: Budget) -> float:
-    """Variants share the experts and the random picks that their changes do not touch."""
+    """For one seed. Variants share the experts and the random picks that their changes do not touch."""
     seconds = {}
     for reading in variants(budget).values():
         learners, sizes = _sides(reading, budget)
         for one in learners.values():
             seconds[one, one.plan(sizes)] = one.estimate(data.X.shape, sizes)
-    return budget.seeds * sum(seconds.values())
+    return sum(seconds.values())
 
 
-def run(runner: Runner, data: Data, budget: Budget, seeds: Sequence[int]) -> Errors:
-    def error(learner: Fixed | Searched, sizes: budgets.Budget, seed: int) -> float:
+def run(data: Data, budget: Budget, seed: int, runner: Runner) -> Seed:
+    def error(sizes: budgets.Budget, learner: Fixed | Searched) -> float | None:
         try:
             return learner.train(runner, data, sizes, seed).validation_error
         except DivergenceError:
-            return np.nan
+            return None
 
-    def errors(reading: Reading) -> dict[str, list[float]]:
+    def errors(reading: Reading) -> dict[str, float | None]:
         learners, sizes = _sides(reading, budget)
-        return {side: runner.each(partial(error, one, sizes), seeds) for side, one in learners.items()}
+        return dict(zip(learners, runner.each(partial(error, sizes), learners.values()), strict=True))
 
     readings = variants(budget)
-    return dict(zip(readings, runner.each(errors, readings.values()), strict=True))
+    return Seed(dict(zip(map(": ".join, readings), runner.each(errors, readings.values()), strict=True)))
+
+
+def gathered(seeds: Sequence[Seed], budget: Budget) -> Errors:
+    return {
+        variant: {
+            side: np.array([seed.errors[": ".join(variant)][side] for seed in seeds], float).tolist()
+            for side in SIDES
+        }
+        for variant in variants(budget)
+    }
 
 
 def _cell(variant: tuple[str, str], side: str, errors: Sequence[float]) -> Cell:

@@ -12,7 +12,8 @@ from reproduction.models.settings import Stack
 class Method:
     """Where it stands: its row and column of Table 2, whether in Table 3, and its row of Table 4.
 
-    Rows come in the order of the entries. One that the paper does not print is left out of the CSV.
+    Rows come in the order of the entries. One that the paper does not print is left out of the CSV. Under the
+    readings in ``on_request``, it trains only if ``--models`` names it.
     """
 
     learner: Learner
@@ -20,6 +21,7 @@ class Method:
     table2: tuple[str, str] | None = None
     table3: bool = False
     table4: str | None = None
+    on_request: tuple[str, ...] = ()
 
 
 #: Table 3's human-tuned layer. The paper gives no second layer, so this one is repeated.
@@ -40,7 +42,10 @@ METHODS = {
     "pso-1": Method(Searched(layers=1), table2=("1", "PSO"), table3=True),
     "improved-1": Method(Improved(depths=(1,)), "improved", table2=("1", "PSO")),
     "pso-2": Method(Searched(layers=2), table2=("2", "PSO"), table3=True, table4=PROPOSED),
-    "random-2": Method(Searched(layers=2, random=True), table2=("2", "Random pick")),
+    # It tests a narrow box, which the equations do not have.
+    "random-2": Method(
+        Searched(layers=2, random=True), table2=("2", "Random pick"), on_request=("equations",)
+    ),
     "improved-2": Method(Improved(depths=(2,)), "improved", table2=("2", "PSO")),
     "pso-3": Method(Searched(layers=3), table2=("3", "PSO"), table3=True),
     "improved-3": Method(Improved(depths=(3,)), "improved", table2=("3", "PSO")),

@@ -30,8 +30,11 @@ class Sizes:
     compiled_torch: bool = True
     scaling_rows: int = 20_000
     race_rows: int = 10_000
-    race_units: int = 500
-    race_epochs: int = 16
+    race_units: int = 1000
+    race_epochs: int = 300
+    race_tuning_epochs: int = 16
+    race_noises: tuple[float, ...] = (0.1, 0.3, 0.5, 0.9)
+    race_rates: tuple[float, ...] = (0.01, 0.05, 0.2)
     search_budget: str = "quick"
 
 
@@ -47,14 +50,22 @@ SIZES = {
         scaling_rows=500,
         race_rows=300,
         race_units=30,
-        race_epochs=3,
+        race_epochs=4,
+        race_tuning_epochs=1,
+        race_noises=(0.3,),
         search_budget="smoke",
     ),
-    "quick": Sizes(layers=((784, 1000),), work=2e9, compiled_torch=False, race_rows=5000, race_epochs=4),
-    "standard": Sizes(),
-    "large": Sizes(
-        work=4e10, repeats=7, training_steps=5000, race_rows=50_000, race_units=1000, race_epochs=64
+    "quick": Sizes(
+        layers=((784, 1000),),
+        work=2e9,
+        compiled_torch=False,
+        race_rows=2000,
+        race_units=300,
+        race_epochs=32,
+        race_tuning_epochs=4,
     ),
+    "standard": Sizes(),
+    "large": Sizes(work=4e10, repeats=7, training_steps=5000, race_tuning_epochs=300),
 }
 
 

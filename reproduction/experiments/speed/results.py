@@ -9,7 +9,7 @@ from reproduction.report.tables import Stored
 from reproduction.running.codec import as_json, decode
 from reproduction.running.provenance import Provenance
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def read_parts(path: Path) -> dict[str, Any]:

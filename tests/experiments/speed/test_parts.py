@@ -1,9 +1,11 @@
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from reproduction import StackedAutoencoder
+from reproduction.datasets.mnist import load_mnist
+from reproduction.datasets.variations import rebuilt
 from reproduction.experiments.speed import race, steps
 from reproduction.experiments.speed.protocol import first_layer
 
@@ -18,10 +20,18 @@ def test_the_pytorch_peer_takes_the_same_step():
         np.testing.assert_allclose(ours, expected, atol=1e-6)
 
 
-def test_the_race_takes_each_kinds_fastest_setting():
-    curves = [
-        race.Curve("mdae", 0.5, 0.1, seconds=[2, 4, 6], errors=[5.5, 5.2, 4.0]),
-        race.Curve("dae", 0.5, 0.1, seconds=[1, 2, 3], errors=[9.0, 6.0, 5.0]),
-        race.Curve("dae", 0.5, 0.2, seconds=[1, 2], errors=[5.3, 5.8]),
-    ]
-    assert [astuple(goal) for goal in race.goals(curves)] == [(5.4, 4, 1), (5.2, 4, 3), (5, 6, 3)]
+def test_the_race_times_each_kind_to_its_first_best_and_to_the_error_that_both_reach():
+    mdae = race.Side(0.5, 0.1, 1, [[5, 3, 3], [5, 4, 3]], [3, 3], epoch_seconds=2)
+    dae = race.Side(0.5, 0.1, 1, [[9, 6, 5], [9, 6, 4]], [5, 4], epoch_seconds=1)
+    made = race.Race([1, 2, 16], {"data": {"mdae": mdae, "dae": dae}})
+    assert made.gain("data").value == pytest.approx(np.sqrt(16 / 4 * 16 / 32))
+    assert made.gain("data", equal=True).value == pytest.approx(np.sqrt(16 / 2 * 16 / 4))
+    assert made.grid()[1][:5] == ["data", "3.00%", "4.50%", "18", "16"]
+
+
+def test_the_rebuilt_variations_have_the_sources_sizes_and_keep_the_strokes(real_data):
+    plain, noisy = (rebuilt(name, load_mnist(real_data)) for name in ("basic", "bg-rand"))
+    assert [len(split.y) for split in (noisy.train, noisy.valid, noisy.test)] == [10_000, 2_000, 50_000]
+    assert "rebuilt" in noisy.name
+    assert (noisy.train.X >= plain.train.X).all()
+    assert np.quantile(noisy.train.X[plain.train.X == 0], [0.1, 0.9]) == pytest.approx([0.1, 0.9], abs=0.01)
