@@ -10,13 +10,14 @@ from threadpoolctl import ThreadpoolController
 
 from reproduction.cli.console import Request, folder, say, whole_number
 from reproduction.datasets.user import Block, check_output, stream, write_rows
+from reproduction.datasets.user.dates import ORDERS
 from reproduction.datasets.user.wording import counted
 from reproduction.errors import UserError
 from reproduction.files import require_writable
 from reproduction.learning import model_file
 from reproduction.learning.input_notes import noting
 
-FORMATS = "CSV, NPY, NPZ, LIBSVM or IDX"
+FORMATS = "CSV, Excel, Parquet, NPY, NPZ, LIBSVM or IDX"
 MAX_SECONDS = 7 * 24 * 3600
 
 
@@ -38,8 +39,17 @@ def make_parser(request: Request) -> argparse.ArgumentParser:
     for verb, job in (("transform", "write each row's features"), ("predict", "write each row's label")):
         add = verbs.add_parser(verb, help=job, description=job).add_argument
         add("model", type=folder, metavar="MODEL", help="what fit wrote")
-        add("file", type=folder, metavar="FILE", help=f"{FORMATS}, of any length")
+        add("file", type=folder, metavar="FILE", help=FORMATS)
         add("-o", "--output", type=folder, required=True, metavar="OUT", help=".csv, .tsv, .npy or .npz")
+    for add in (verb.add_argument for verb in verbs.choices.values()):
+        add("--sheet", metavar="NAME", help="of a workbook that has several, by name or number")
+        add(
+            "--encoding",
+            default="utf-8",
+            metavar="NAME",
+            help="of a CSV file, such as cp1252 (default: utf-8)",
+        )
+        add("--date-order", choices=ORDERS, help="of day, month and year, for dates that do not show it")
     return parser
 
 
@@ -75,7 +85,8 @@ def _apply(flags: argparse.Namespace) -> None:
     model = model_file.load(flags.model)
     network, scaling = replace(model.network, scaling=None), model.network.scaling
     assert scaling
-    raw = noting(stream(flags.file, model.schema, say), model.schema, scaling, say)
+    options = {name: getattr(flags, name) for name in ("sheet", "encoding", "date_order")}
+    raw = noting(stream(flags.file, model.schema, say, **options), model.schema, scaling, say)
     blocks = _ahead(Block(scaling(block.X), block.ids) for block in raw)
     if flags.verb == "transform":
         names, key = [f"feature_{at + 1}" for at in range(network.width)], "features"

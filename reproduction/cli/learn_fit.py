@@ -64,8 +64,8 @@ def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Pat
 
 
 def fit(flags: argparse.Namespace, page_path: Path) -> None:
-    given = {name: getattr(flags, name) for name in ("target", "labels", "groups", "ignore")}
-    data = read_training(flags.file, **given)
+    options = "target", "labels", "groups", "ignore", "sheet", "encoding", "date_order"
+    data = read_training(flags.file, **{name: getattr(flags, name) for name in options})
     used = data.schema.titles(slice(None))
     notes = [*data.notes, f"Learning from {counted(len(used), 'column')}: {listed(used)}."]
     say("\n".join(notes))

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_consistent_length
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from reproduction.errors import UserError
 from reproduction.learning.fitting import best_params, fit_network, history, not_classes
 from reproduction.models.backends import backend_and_device
-from reproduction.models.checks import check_number, draw_seed
+from reproduction.models.checks import check_number, draw_seed, validated
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
@@ -87,7 +87,7 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """``X`` is (samples, inputs). Rows of one of the ``groups`` never validate each other."""
         check_number("time_limit", self.time_limit)
-        X = validate_data(self, X, ensure_min_samples=5, **_INPUT)
+        X = validated(self, X, ensure_min_samples=5, **_INPUT)
         y = None if y is None else _labels(y, X)
         groups = None if groups is None else _one_for_each_row("groups", groups, X)
         store = None if self.work_dir is None else Store(Path(self.work_dir))
@@ -102,7 +102,7 @@ class SwarmFeatureLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Bas
     def transform(self, X: Any) -> np.ndarray:
         """The features, as float32 in [0, 1] of shape (samples, units)."""
         check_is_fitted(self, "network_")
-        return self.network_.transform(validate_data(self, X, reset=False, **_INPUT))
+        return self.network_.transform(validated(self, X, reset=False, **_INPUT))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -17,9 +17,12 @@ def noting(blocks: Iterable[Block], schema: Schema, scaling: Scaling, note: Note
         empty += np.isnan(block.X).sum(axis=0)
         beyond += ((scaling.knots[0] > block.X) | (scaling.knots[-1] < block.X)).sum(axis=0)
         yield block
-    if names := schema.titles(empty > 0):
-        filled = f"Filled {counted(empty.sum(), 'empty cell')} with the training median"
+    if names := schema.titles(counts := (empty > 0) & schema.firsts & ~scaling.ticked):
+        filled = f"Filled {counted(empty[counts].sum(), 'empty cell')} with the training median"
         note(f"{filled}, in {counted(len(names), 'column')}: {listed(names)}.")
-    if names := schema.titles(2 * beyond > rows - empty):
+    if names := schema.titles(counts := (2 * beyond > rows - empty) & schema.firsts):
         outside = "Most values lie outside the training range, and count as its ends"
-        note(f"{outside}, in {counted(len(names), 'column')}: {listed(names)}. Are the units the same?")
+        asked = " Are the units the same?" * any(
+            schema.columns[at].width == 1 for at in schema.sources[counts]
+        )
+        note(f"{outside}, in {counted(len(names), 'column')}: {listed(names)}.{asked}")

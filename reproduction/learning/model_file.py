@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
@@ -15,7 +15,7 @@ from reproduction.files import atomic
 from reproduction.models.network import Network
 from reproduction.models.scaling import SEGMENTS, Scaling
 
-FORMAT, FORMAT_VERSION = "pso-msda model", 1
+FORMAT, FORMAT_VERSION = "pso-msda model", 2
 #: Twice what the widest network over the most columns takes.
 MAX_BYTES = 2_000_000_000
 
@@ -86,4 +86,14 @@ def _model(header: dict[str, Any], archive: Any) -> Model:
     network = Network(scaling, layers, classes)
     if not network.hidden or (classes is not None and classes.shape != (inputs,)):
         raise ValueError("its layers do not match its classes")
-    return Model(network, schema, header["about"])
+    return Model(
+        network, _upgraded(schema, scaling) if header["format_version"] == 1 else schema, header["about"]
+    )
+
+
+def _upgraded(schema: Schema, scaling: Scaling) -> Schema:
+    """Version 1 does not say which columns hold only 0 and 1, but their knots show it."""
+    even = (np.linspace(0, 1, SEGMENTS + 1) == scaling.knots.T).all(axis=1)
+    binary = {at for at in schema.sources[even].tolist() if schema.columns[at].role == "number"}
+    columns = (one._replace(form="binary" * (at in binary)) for at, one in enumerate(schema.columns))
+    return replace(schema, columns=tuple(columns))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from reproduction.errors import DivergenceError, UserError
 from reproduction.models import adam
@@ -22,6 +22,7 @@ from reproduction.models.checks import (
     check_number,
     draw_seed,
     per_layer,
+    validated,
 )
 from reproduction.models.graphs import Rule, descent, pretraining_loss, scoring
 from reproduction.models.network import Network
@@ -173,7 +174,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
     def transform(self, X: Any) -> np.ndarray:
         """The codes of the last layer, as float32 of shape (samples, units)."""
         check_is_fitted(self, "weights_")
-        return self.network_.codes(validate_data(self, X, accept_sparse="csr", reset=False))
+        return self.network_.codes(validated(self, X, accept_sparse="csr", reset=False))
 
     def objective(self, X: Any) -> np.ndarray:
         """Each layer's objective, averaged over the rows of ``X``. A DAE's uses one fixed draw of noise."""
@@ -238,7 +239,7 @@ class StackedAutoencoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         return [int(width) for width in widths], plan
 
     def _rows(self, X: Any, first: Objective, reset: bool) -> Rows:
-        X = validate_data(self, X, accept_sparse="csr", reset=reset)
+        X = validated(self, X, accept_sparse="csr", reset=reset)
         if first.cost == "ce" and not 0 <= X.min() <= X.max() <= 1 + 1e-6:
             raise UserError(
                 f"Cross-entropy needs inputs in [0, 1], but X runs from {X.min():g} to {X.max():g}. "

@@ -1,4 +1,4 @@
-"""Checks of an estimator's settings, made before any training."""
+"""Checks of an estimator's settings and input, made before any training."""
 
 from collections.abc import Collection
 from numbers import Integral, Real
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
+from sklearn.utils.validation import validate_data
 
 from reproduction.errors import UserError
 
@@ -41,3 +42,15 @@ def per_layer(name: str, value: Any, layers: int) -> list[Any]:
 def draw_seed(random_state: Any) -> int:
     """One integer, from which the separate streams of a fit are derived."""
     return int(check_random_state(random_state).randint(2**31 - 1))
+
+
+def validated(estimator: Any, X: Any, *y: Any, **options: Any) -> Any:
+    """scikit-learn's ``validate_data``, to which pandas' missing values among objects come as NaN."""
+    if getattr(X, "dtype", object) == np.object_:
+        import pandas as pd  # Slow to import, and arrays of numbers do without it.
+
+        if isinstance(X, pd.DataFrame):
+            X = X.mask(X.isna(), np.nan)
+        elif isinstance(X, np.ndarray | list) and (gaps := pd.isna(cells := np.asarray(X, object))).any():
+            X = np.where(gaps, np.nan, cells)
+    return validate_data(estimator, X, *y, **options)

@@ -10,13 +10,13 @@ from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from reproduction.errors import UserError
 from reproduction.models import adam
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.backends import compile_step, resolve_backend
-from reproduction.models.checks import check_choice, check_count, check_number, draw_seed
+from reproduction.models.checks import check_choice, check_count, check_number, draw_seed, validated
 from reproduction.models.graphs import descent, descent_with_momentum, finetuning_loss
 from reproduction.models.network import Network
 from reproduction.models.rows import Rows
@@ -110,7 +110,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
         self._check_settings()
         if (X_val is None) != (y_val is None):
             raise UserError("Give both X_val and y_val, or neither.")
-        X, y = validate_data(self, X, y, accept_sparse="csr")
+        X, y = validated(self, X, y, accept_sparse="csr")
         check_classification_targets(y)
         classes, labels = np.unique(y, return_inverse=True)
         if len(classes) < 2:
@@ -121,7 +121,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
             held = self._hold_out(labels, split)
             X_val, y_val, X, labels = X[held], y[held], X[~held] if held.any() else X, labels[~held]
         else:
-            X_val, y_val = validate_data(self, X_val, y_val, accept_sparse="csr", reset=False)
+            X_val, y_val = validated(self, X_val, y_val, accept_sparse="csr", reset=False)
             if not np.isin(y_val, classes).any():
                 raise UserError("No label in y_val occurs in y.")
 
@@ -155,7 +155,7 @@ class FineTunedClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of ``classes_``, of shape (samples, classes)."""
         check_is_fitted(self, "weights_")
-        X = validate_data(self, X, accept_sparse="csr", reset=False)
+        X = validated(self, X, accept_sparse="csr", reset=False)
         return softmax(self.network_.logits(X).astype(np.float64), axis=1)
 
     def predict(self, X: Any) -> np.ndarray:

@@ -18,7 +18,8 @@ class Scaling:
     """A broken line for each column, which spreads its distinct values evenly over [0, 1].
 
     Evenly spaced values, such as 0 and 1 or grey levels, are thus scaled linearly. ``knots`` is
-    (``SEGMENTS`` + 1, columns), and ``medians`` stand in for NaN.
+    (``SEGMENTS`` + 1, columns), and ``medians`` stand in for NaN. A column of one value and NaN is
+    ``ticked``: the two become 1 and 0, in some order.
     """
 
     knots: np.ndarray
@@ -37,7 +38,16 @@ class Scaling:
                     ranks = np.linspace(0, len(distinct) - 1, SEGMENTS + 1)
                     knots[:, at] = np.interp(ranks, np.arange(len(distinct)), distinct)
                     medians[at] = (values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
+                    if len(distinct) == 1 and len(values) < len(column):
+                        tick, other = distinct[0], float(distinct[0] == 0)
+                        knots[:, at] = np.linspace(min(tick, other), max(tick, other), SEGMENTS + 1)
+                        medians[at] = 2 * other - tick
         return cls(knots, medians)
+
+    @property
+    def ticked(self) -> np.ndarray:
+        """What stands in for their NaN lies beyond their knots."""
+        return (self.medians < self.knots[0]) | (self.medians > self.knots[-1])
 
     def __call__(self, X: Any) -> np.ndarray:
         """Dense float32. Values beyond those seen in fitting become 0 or 1."""

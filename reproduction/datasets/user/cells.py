@@ -14,6 +14,8 @@ MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\
 _AS_NAN = {spelling: "nan" for word in MISSING for spelling in (word, word.upper())}
 #: Joins the cells of a column, so that one search serves them all. No text file holds it.
 JOINT = "\0"
+#: The signs of money and of a percentage.
+UNITS = "$€£¥₹₩₽₺₪%"
 _GAPS = " \u00a0\u2009\u202f'’"
 
 #: Names the cell at a position in its column, for an error message.
@@ -84,7 +86,9 @@ def numbers(cells: Sequence[str], mark: str, place: Place, advice: str = "") -> 
     def value(cell: str) -> float:
         if is_missing(cell):
             return np.nan
-        if not is_number(cell):
+        if not is_number(cell) and is_number(cell.strip(f"{UNITS} ")):
+            fault = f"is not a number unless its whole column has that unit. Make the cells alike{advice}"
+        elif not is_number(cell):
             fault = f"is not a number, in a column of numbers. Correct or empty the cell{advice}"
         elif not has_mark(cell) or (mark and _NUMBER[mark].fullmatch(cell)):
             return float(cell.strip().translate(_PLAIN[mark or "."]))
@@ -109,11 +113,11 @@ def likely_mark(cells: Sequence[str], separator: str, evidence: set[str]) -> str
     return "" if evidence or separator == ";" or "," in JOINT.join(cells) else "."
 
 
-def as_float32(values: np.ndarray, place: Place) -> np.ndarray:
-    """``values`` in float32, which must hold them. ``place`` takes a position in the flattened array."""
+def within_float32(values: np.ndarray, place: Place) -> np.ndarray:
+    """``values``, unless one is beyond float32's range. ``place`` takes a position in the flattened array."""
     with np.errstate(over="ignore"):
-        result = values.astype(np.float32)
-    if (infinite := np.isinf(result)).any():
-        at = int(infinite.argmax())
+        infinite = values.dtype.kind == "f" and np.isinf(values.astype(np.float32, copy=False))
+    if np.any(infinite):
+        at = int(np.argmax(infinite))
         raise UserError(f"{place(at)}: {values.flat[at]} is infinite, or beyond float32's 3.4e38.")
-    return result
+    return values

@@ -7,12 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import chain, islice, tee
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from reproduction.datasets.user import limits
 from reproduction.datasets.user.cells import is_missing, is_number
-from reproduction.datasets.user.opening import batches, lines
+from reproduction.datasets.user.opening import Source, batches, lines
 from reproduction.datasets.user.schema import fold
 from reproduction.datasets.user.wording import Note, counted, shown
 from reproduction.errors import UserError
@@ -37,7 +36,7 @@ Row = list[str]
 class Layout(NamedTuple):
     """The data starts after line ``skip``. A row has ``least`` cells or more, and none past the names."""
 
-    path: Path
+    source: Source
     separator: str
     skip: int
     names: tuple[str, ...]
@@ -84,23 +83,23 @@ def frames(
 
 def _rows(layout: Layout, values: Collection[str] | None) -> Iterator[tuple[int, str]]:
     """The line and text of each row that is not blank. pandas would silently mend what is refused here."""
-    path, separator, skip, names, least = layout
-    source = islice(enumerate(lines(path), 1), skip, None)
+    source, separator, skip, names, least = layout
+    numbered = islice(enumerate(lines(source), 1), skip, None)
     simply_quoted = re.compile(f'"([^"{separator}]*)"(?=[{separator}]|$)')
     last = first_total = 0
-    for start, line in source:
+    for start, line in numbered:
         # Counting separators is enough for most rows. Splitting one into cells costs as much as parsing it.
         text = line.rstrip("\r\n")
         bare = simply_quoted.sub(r"\1", text, count=10) if '"' in text else text
         first, length = bare.partition(separator)[0], bare.count(separator) + 1
         fits = least <= length <= len(names) + len(text) - len(text.rstrip(separator))
         if not fits or not first.strip() or '"' in bare or separator == " " or len(text) > MAX_CELL:
-            text, row = _record(layout, start, chain([line], (more for _, more in source)))
-            if not (extent := _extent(row)):
+            text, row = _record(layout, start, chain([line], (more for _, more in numbered)))
+            if not (extent := _extent(row)) and source.kind != "parquet":
                 continue
             if len(row) < least or extent > len(names):
                 raise UserError(
-                    f"{path}, line {start} has {counted(len(row), 'cell')}, but the table has "
+                    f"{source}, line {start} has {counted(len(row), 'cell')}, but the table has "
                     f"{counted(least, 'column')}. It starts with {shown(row[0])}. Complete or remove "
                     f"the row, and put quotes around any cell that holds {separator!r}."
                 )
@@ -110,33 +109,37 @@ def _rows(layout: Layout, values: Collection[str] | None) -> Iterator[tuple[int,
         last = start
         yield start, text
     if not last:
-        raise UserError(f"{path} has a header but no rows of data.")
+        raise UserError(f"{source} has a header but no rows of data.")
     if first_total == last:
-        raise UserError(f"{path}, line {last} looks like a row of totals, not data. Remove it.")
+        raise UserError(f"{source}, line {last} looks like a row of totals, not data. Remove it.")
 
 
-def _record(layout: Layout, start: int, source: Iterator[str]) -> tuple[str, Row]:
+def _record(layout: Layout, start: int, rest: Iterator[str]) -> tuple[str, Row]:
     """The text and the cells of the next row, which quotes may spread over several lines."""
-    source, taken = tee(source)
-    reader = csv.reader(source, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    rest, taken = tee(rest)
+    reader = csv.reader(rest, delimiter=layout.separator, skipinitialspace=True, strict=True)
     try:
         row = next(reader)
     except csv.Error as error:
         raise UserError(
-            f"{layout.path}, line {start}: a quote is not closed or is followed by text, or a cell is too "
+            f"{layout.source}, line {start}: a quote is not closed or is followed by text, or a cell is too "
             f"long ({error}). Write a quote inside a quoted cell twice."
         ) from None
     return "".join(islice(taken, reader.line_num)).rstrip("\r\n"), row
 
 
-def find_layout(path: Path, note: Note, names: Collection[str], values: Collection[str] = ()) -> Layout:
+def find_layout(source: Source, note: Note, names: Collection[str], values: Collection[str] = ()) -> Layout:
     """The layout, from the first lines. ``names`` are expected in a header, and ``values`` in the data."""
-    separator, ends, rows = sample(path, SEPARATORS + " ")
+    if source.kind == "parquet":
+        reader = csv.reader(lines(source))
+        found = _names(source, row := next(reader, []), len(row))
+        return Layout(source, ",", reader.line_num, found, len(found))
+    separator, ends, rows = sample(source, SEPARATORS + " ")
     length, extent = _shape(rows)
-    limits.check_columns(path, extent)
+    limits.check_columns(source, extent)
     header = _header(rows, length, extent, {fold(name) for name in names}, values)
     if header is not None:
-        first, found = header, _names(path, rows[header], extent)
+        first, found = header, _names(source, rows[header], extent)
         least = len(found)
         if any(map(is_number, found)):
             note(f"Read line {ends[header]} as the column names, although it holds numbers.")
@@ -149,13 +152,13 @@ def find_layout(path: Path, note: Note, names: Collection[str], values: Collecti
     if first:
         note(f"Skipped {counted(first, 'title row')} above the table, from {shown(''.join(rows[0]))}.")
     last = first - 1 if header is None else header
-    return Layout(path, separator, ends[last] if last >= 0 else 0, found, least)
+    return Layout(source, separator, ends[last] if last >= 0 else 0, found, least)
 
 
-def sample(path: Path, separators: str) -> tuple[str, list[int], list[Row]]:
+def sample(source: Source, separators: str) -> tuple[str, list[int], list[Row]]:
     """The separator that makes the best table of the first lines; each row's last line; and the rows."""
     head, size, count = [], 0, 0
-    for line in lines(path):
+    for line in lines(source):
         filled = bool(line.strip(SEPARATORS + " \r\n"))
         head.append(line if filled else "\n")
         size, count = size + len(line), count + filled
@@ -164,11 +167,13 @@ def sample(path: Path, separators: str) -> tuple[str, list[int], list[Row]]:
     tables = {separator: _split(head, separator) for separator in separators}
     scores = {separator: _score(rows, separator) for separator, (_, rows) in tables.items()}
     best = max(SEPARATORS, key=scores.__getitem__)
-    if not scores[best]:
+    if source.kind != "csv":
+        best = ","
+    elif not scores[best]:
         best = " " if scores.get(" ") else ","
     if not tables[best][1]:
         cause = f"starts with a cell of more than {MAX_CELL:,} characters" if size > MAX_CELL else "is empty"
-        raise UserError(f"{path} {cause}.")
+        raise UserError(f"{source} {cause}.")
     return best, *tables[best]
 
 
@@ -243,11 +248,10 @@ def _mostly_numbers(cells: Sequence[str]) -> bool:
     return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)
 
 
-def _names(path: Path, header: Row, extent: int) -> tuple[str, ...]:
+def _names(source: Source, header: Row, extent: int) -> tuple[str, ...]:
     """The header's names. A column without one is called as pandas calls it."""
     cells = header[: max(extent, _extent(header))]
     names = tuple(cell.strip() or f"Unnamed: {at}" for at, cell in enumerate(cells))
-    counts = Counter(map(fold, names))
-    if twice := next((name for name in names if counts[fold(name)] > 1), None):
-        raise UserError(f"{path} has more than one column called {shown(twice)}. Rename all but one.")
+    if twice := next((name for name, count in Counter(names).items() if count > 1), None):
+        raise UserError(f"{source} has more than one column called {shown(twice)}. Rename all but one.")
     return names

@@ -3,16 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from reproduction.datasets.user import limits
+from reproduction.datasets.user import forms, limits
 from reproduction.datasets.user.arrays import NUMERIC, Array, open_arrays
 from reproduction.datasets.user.cells import is_missing, is_number
 from reproduction.datasets.user.delimited import SEPARATORS, Layout, frames, sample
-from reproduction.datasets.user.opening import format_of
+from reproduction.datasets.user.opening import TABLES, Source, check_text_size
 from reproduction.datasets.user.schema import Request, fold
+from reproduction.datasets.user.sheets import as_text
 from reproduction.datasets.user.wording import Note, counted, listed, shown
 from reproduction.errors import UserError
 
@@ -51,19 +51,20 @@ def vector(array: Array, rows: int) -> np.ndarray:
     return spelled(array.where, np.concatenate(list(array.blocks(rows))))
 
 
-def read_labels(path: Path, rows: int, note: Note) -> np.ndarray:
+def read_labels(path: Source, rows: int, note: Note) -> np.ndarray:
     """A file with one label for each of ``rows`` rows."""
-    kind = format_of(path)
+    kind = path.kind
     if kind in ("npy", "idx"):
-        with open_arrays(path) as arrays:
+        with open_arrays(path.path) as arrays:
             return vector(arrays[""], rows)
-    if kind != "csv":
+    if kind not in TABLES:
         raise UserError(f"{path} is in {kind.upper()} format. Give labels as IDX, NPY or one column of text.")
     cells = []
-    layout = Layout(path, sample(path, SEPARATORS)[0], skip=0, names=("",), least=1)
-    for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, values=None):
-        cells += [cell.strip() for cell in frame[0].tolist()]
-        limits.check_training(path, rows=len(cells))
+    with as_text(path) as text:
+        layout = Layout(text, sample(text, SEPARATORS)[0], int(kind == "parquet"), names=("",), least=1)
+        check_text_size(text, "\n", skip=1)
+        for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, values=None):
+            cells += [cell.strip() for cell in frame[0].tolist()]
     first, rest = cells[0], set(cells[1:])
     word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
     if first not in rest and (word_above_numbers or (len(cells) == rows + 1 and not is_number(first))):
@@ -80,8 +81,19 @@ def _meaning(label: str) -> str:
     return fold(re.sub(r"^0*(\d+)(?:[.,]0*)?$", r"\1", label))
 
 
+def _one_spelling(y: np.ndarray, note: Note) -> np.ndarray:
+    """Booleans are two classes, each under its commonest spelling."""
+    distinct, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
+    words = [word for word in distinct[np.argsort(-counts, kind="stable")].tolist() if word]
+    if not forms.are_booleans(words) or len(set(map(forms.truth, words))) < 2 or len(words) < 3:
+        return y
+    commonest = {forms.truth(word): word for word in reversed(words)}
+    note(f"Read the labels {listed([*map(shown, words)])} as two classes, true and false.")
+    return np.array([commonest.get(forms.truth(word), word) for word in distinct.tolist()])[codes]
+
+
 def labelled(
-    path: Path, rows: int, given: dict[str, np.ndarray], request: Request
+    path: Source, rows: int, given: dict[str, np.ndarray], request: Request
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
     """The numbers of the rows that have a label (all, without labels), with their labels and groups.
 
@@ -91,14 +103,10 @@ def labelled(
     y = read_labels(request.labels, rows, note) if request.labels else given.get("target")
     kept = np.arange(rows)
     if y is not None:
-        distinct = np.unique(y).tolist()
-        blanks = [label for label in distinct if is_missing(label)]
-        # Among words, NA or - may well be a class.
-        if len(blanks) == len(distinct) or not all(is_number(x) or is_missing(x) for x in distinct):
-            if classes := [shown(label) for label in blanks if label]:
-                note(f"Kept {listed(classes)} as labels. Empty those cells if they mean 'unknown'.")
-            blanks = [""]
-        kept = np.flatnonzero(~np.isin(y, blanks))
+        y = _one_spelling(y, note)
+        distinct, kept = np.unique(y).tolist(), np.flatnonzero(y != "")
+        if classes := [shown(label) for label in distinct if label and is_missing(label)]:
+            note(f"Kept {listed(classes)} as labels. Empty those cells if they mean 'unknown'.")
         if not len(kept):
             raise UserError(f"Every label for {path} is empty.")
         if len(kept) < rows:

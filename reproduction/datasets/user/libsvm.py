@@ -3,14 +3,13 @@
 import io
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from reproduction.datasets.user import limits, matching, roles
 from reproduction.datasets.user.labels import labelled, texts
-from reproduction.datasets.user.opening import batches, check_text_size, lines
+from reproduction.datasets.user.opening import Source, batches, check_text_size, lines
 from reproduction.datasets.user.schema import Block, Request, Schema, Training
 from reproduction.datasets.user.wording import Note, shown
 from reproduction.errors import UserError
@@ -18,7 +17,7 @@ from reproduction.errors import UserError
 ZERO_BASED = re.compile(r"\s0+:|indices are zero-based")
 
 
-def read_training(path: Path, request: Request) -> Training:
+def read_training(path: Source, request: Request) -> Training:
     from scipy import sparse
 
     if request.target is not None or request.groups is not None:
@@ -33,7 +32,6 @@ def read_training(path: Path, request: Request) -> Training:
         words += [line.split(None, 1)[0] for line in chunk.values()]
         end = max(end, part.shape[1])
         limits.check_columns(path, end - 1)
-        limits.check_training(path, rows=len(words))
     for part in parts:
         part.resize(part.shape[0], end)
     X = sparse.vstack(parts, format="csr")
@@ -46,10 +44,10 @@ def read_training(path: Path, request: Request) -> Training:
     X, columns = roles.prune(
         X[kept][:, [at + base for at in range(end - base) if at not in chosen]], chosen, note
     )
-    return Training(X, y, None, Schema(columns, index_base=base), [])
+    return Training(X, y, None, Schema(columns, index_base=base, precision=X.dtype.name), [])
 
 
-def _labels(path: Path, words: list[str], note: Note) -> np.ndarray | None:
+def _labels(path: Source, words: list[str], note: Note) -> np.ndarray | None:
     """Each label as it is first written, so that 1 and +1 are one class, and without a closing .0."""
     spellings = {float(word): re.sub(r"(?<=\d)\.0*$", "", word) for word in reversed(dict.fromkeys(words))}
     if len(spellings) > 1:
@@ -59,19 +57,19 @@ def _labels(path: Path, words: list[str], note: Note) -> np.ndarray | None:
     return None
 
 
-def _chunks(path: Path, most: int) -> Iterator[dict[int, str]]:
+def _chunks(path: Source, most: int) -> Iterator[dict[int, str]]:
     """The lines that hold data, without comments, by their numbers."""
     bare = (line.partition("#")[0].strip() for line in lines(path))
     return batches(((number, data) for number, data in enumerate(bare, 1) if data), most)
 
 
-def _parse(path: Path, chunk: dict[int, str]) -> Any:
+def _parse(path: Source, chunk: dict[int, str]) -> Any:
     """A CSR matrix whose column numbers are the indices as written."""
     from sklearn.datasets import load_svmlight_file  # Slow to import, and no other format needs it.
 
     text = "\n".join(chunk.values()).replace("\u00a0", " ")
     try:
-        X, _ = load_svmlight_file(io.BytesIO(text.encode()), dtype=np.float32, zero_based=True)
+        X, _ = load_svmlight_file(io.BytesIO(text.encode()), zero_based=True)
     except (ValueError, OverflowError) as error:
         items = list(chunk.items())
         if len(items) > 1:  # Halving finds the first bad line, which scikit-learn does not name.
@@ -81,7 +79,7 @@ def _parse(path: Path, chunk: dict[int, str]) -> Any:
             f"{path}, line {items[0][0]} is not 'label index:value ...' with rising indices: "
             f"{shown(items[0][1])} ({str(error)[:100]})."
         ) from None
-    if (bad := ~np.isfinite(X.data)).any():
+    if (bad := ~(np.abs(X.data) <= np.finfo(np.float32).max)).any():
         at = bad.argmax()
         line = list(chunk)[np.searchsorted(X.indptr, at, side="right") - 1]
         raise UserError(
@@ -90,7 +88,7 @@ def _parse(path: Path, chunk: dict[int, str]) -> Any:
     return X
 
 
-def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
+def stream(path: Source, schema: Schema, note: Note) -> Iterator[Block]:
     if (base := schema.index_base) is None:
         base = 0 if any(map(ZERO_BASED.search, lines(path))) else 1
         note(f"Took index {base} in {path} as the first column of the training file's features.")
@@ -108,4 +106,4 @@ def stream(path: Path, schema: Schema, note: Note) -> Iterator[Block]:
             note(f"{beyond} Higher ones are ignored.")
             noted = True
         X.resize(X.shape[0], end)
-        yield Block(X[:, indices].toarray(), {})
+        yield Block(X[:, indices].astype(schema.precision).toarray(), {})

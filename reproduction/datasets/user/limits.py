@@ -1,7 +1,5 @@
 """How large a file may be, and how much of it is handled at a time."""
 
-from pathlib import Path
-
 from reproduction.errors import UserError
 
 # For every file.
@@ -9,7 +7,7 @@ MAX_COLUMNS = 100_000
 MAX_LINE = 16_000_000
 MAX_LABEL = 1_000
 
-# For a training file, which is held in memory.
+# For a training file, a workbook or a Parquet file, which is held in memory.
 MAX_ROWS = 10_000_000
 MAX_VALUES = 250_000_000
 MAX_TEXT_BYTES = 2_000_000_000
@@ -24,12 +22,12 @@ def block_rows(width: int) -> int:
     return max(1, min(BLOCK_ROWS, BLOCK_VALUES // max(1, width)))
 
 
-def check_columns(path: Path, columns: int) -> None:
+def check_columns(path: object, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise UserError(f"{path} gives {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
 
 
-def check_training(path: Path, *, rows: int = 0, values: int = 0, size: int = 0) -> None:
+def _check(path: object, fault: str, advice: str, rows: int, values: int, size: int) -> None:
     for found, limit, unit in (
         (size, MAX_TEXT_BYTES, "bytes of text"),
         (values, MAX_VALUES, "values"),
@@ -37,6 +35,15 @@ def check_training(path: Path, *, rows: int = 0, values: int = 0, size: int = 0)
     ):
         if found > limit:
             raise UserError(
-                f"{path} is too large to fit on: {found:,} {unit}, and the limit is {limit:,}. "
-                "Fit on a sample of its rows; transform and predict take any number."
+                f"{path} is {fault}: at least {found:,} {unit}, and the limit is {limit:,}. {advice}"
             )
+
+
+def check_training(path: object, *, rows: int = 0, values: int = 0, size: int = 0) -> None:
+    advice = "Fit on a sample of its rows; transform and predict take any number."
+    _check(path, "too large to fit on", advice, rows, values, size)
+
+
+def check_whole(path: object, *, rows: int = 0, values: int = 0, size: int = 0) -> None:
+    advice = "Split it, or save it as CSV, of which transform and predict take any length."
+    _check(path, "too large to hold in memory", advice, rows, values, size)

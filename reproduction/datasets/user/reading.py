@@ -6,13 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from reproduction.datasets.user import libsvm, matrices, tables
-from reproduction.datasets.user.opening import format_of
+from reproduction.datasets.user import dates, later, libsvm, matrices, tables
+from reproduction.datasets.user.opening import TABLES, Source
 from reproduction.datasets.user.schema import Block, Request, Schema, Training, title
+from reproduction.datasets.user.sheets import as_text
 from reproduction.datasets.user.wording import Note, counted, listed
 from reproduction.errors import UserError
 
-READERS = {"csv": tables, "libsvm": libsvm}
+
+def _source(path: Path | str, sheet: str | None, encoding: str, date_order: str | None) -> Source:
+    source = replace(Source.of(Path(path), encoding), sheet=sheet, date_order=date_order)
+    if sheet is not None and source.kind != "workbook":
+        raise UserError(f"{path} is not a workbook, so it has no sheets. Leave --sheet out.")
+    if date_order not in (None, *dates.ORDERS):
+        raise UserError(f"The order of dates must be one of {', '.join(dates.ORDERS)}, not {date_order!r}.")
+    return source
 
 
 def read_training(
@@ -22,35 +30,61 @@ def read_training(
     labels: Path | None = None,
     groups: str | None = None,
     ignore: Sequence[str] = (),
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    date_order: str | None = None,
 ) -> Training:
     """A whole file as a matrix, with a note for each decision taken.
 
     ``target``, ``groups`` and ``ignore`` name columns, by number from 1 where they have no names. In an NPZ
     file, ``target`` and ``groups`` name arrays. ``labels`` is a separate file with one label a row.
+    ``sheet`` is that of a workbook, and ``date_order`` settles dates whose day and month could be swapped.
     """
-    path, kind = Path(path), format_of(Path(path))
+    source, notes = _source(path, sheet, encoding, date_order), list[str]()
     if target is not None and labels is not None:
         raise UserError(f"Give the labels for {path} with --target or with --labels, not both.")
-    notes: list[str] = []
-    request = Request(target, Path(labels) if labels else None, groups, ignore, notes.append)
-    training = READERS.get(kind, matrices).read_training(path, request)
+    request = Request(
+        target, Source.of(Path(labels), encoding) if labels else None, groups, ignore, notes.append
+    )
+    with as_text(source) as text:
+        reader = tables if text.kind in TABLES else libsvm if text.kind == "libsvm" else matrices
+        training = reader.read_training(text, request)
     X, schema = training.X, training.schema
     if not schema.width:
         rows = counted(X.shape[0], "row")
         raise UserError(" ".join([f"{path} has no column to learn from in its {rows}.", *notes]))
-    if isinstance(X, np.ndarray) and (empty := np.isnan(X).sum(axis=0)).any():
-        names = schema.titles(empty > 0)
-        notes.append(
-            f"Found {counted(empty.sum(), 'empty cell')}, to be filled with the column's median, in "
-            f"{counted(len(names), 'column')}: {listed(names)}."
-        )
+    if isinstance(X, np.ndarray) and (empty := np.isnan(X).sum(axis=0) * schema.firsts).any():
+        ticked = np.fmin.reduce(X) == np.fmax.reduce(X)
+        if names := schema.titles((empty > 0) & ~ticked):
+            notes.append(
+                f"Found {counted(empty[~ticked].sum(), 'empty cell')}, to be filled with the column's "
+                f"median, in {counted(len(names), 'column')}: {listed(names)}."
+            )
+        if names := schema.titles((empty > 0) & ticked):
+            notes.append(
+                f"Counted empty as the second value of {counted(len(names), 'column')}: {listed(names)}."
+            )
     return replace(training, notes=notes)
 
 
-def stream(path: Path | str, schema: Schema, note: Note) -> Iterator[Block]:
+def stream(
+    path: Path | str,
+    schema: Schema,
+    note: Note,
+    *,
+    sheet: str | None = None,
+    encoding: str = "utf-8",
+    date_order: str | None = None,
+) -> Iterator[Block]:
     """Every row of a file of any length, in order and coded as in training. ``note`` hears each decision."""
-    path, kind = Path(path), format_of(Path(path))
-    text = [title(column.name, at) for at, column in enumerate(schema.columns) if column.categories]
-    if text and kind != "csv":
+    source = _source(path, sheet, encoding, date_order)
+    text = [title(c.name, at) for at, c in enumerate(schema.columns) if c.role in ("category", "date")]
+    if text and source.kind not in TABLES:
         raise UserError(f"{path} holds only numbers, but the model needs text in {listed(text)}. Use CSV.")
-    return READERS.get(kind, matrices).stream(path, schema, note)
+
+    def blocks() -> Iterator[Block]:
+        with as_text(source) as text:
+            reader = later if text.kind in TABLES else libsvm if text.kind == "libsvm" else matrices
+            yield from reader.stream(text, schema, note)
+
+    return blocks()

@@ -7,7 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from reproduction.datasets.user.cells import is_missing, is_number
+from reproduction.datasets.user import limits
+from reproduction.datasets.user.cells import UNITS, is_missing, is_number
+from reproduction.datasets.user.dates import DATE
+from reproduction.datasets.user.forms import are_booleans
 from reproduction.datasets.user.schema import Column, fold, title
 from reproduction.datasets.user.wording import Note, counted, listed
 
@@ -16,16 +19,12 @@ MAX_CATEGORIES = 100
 FEW = 10
 #: Fewer rows may count up by chance.
 MIN_COUNT = 5
+#: Float32 serves a column if it tells this share of the distinct values in so many rows apart.
+TOLD_APART, SAMPLE_ROWS = 0.9, 2000
 
 ID_NAME = re.compile(r"(?i:(?:.*[\W_])?(?:id|uuid|guid)|id[\W_].*|index|unnamed: 0(?:\.\d+)?)|.*[a-z]I[dD]")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DATE = re.compile(
-    rf"(?:\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}|(?:19|20)\d\d-[01]\d|\d\d?:\d\d(?::\d\d)?"
-    rf"|(?:\d\d?[-. ]+)?{_MONTH}[- ](?:\d\d?, )?\d{{2,4}})(?:[T ,].*)?",
-    re.I,
-)
 #: What may surround a number that must not pass for a category: money, a percentage, an accountant's minus.
-DRESSING = "$€£¥%()'\"= \u00a0\u202f"
+DRESSING = UNITS + "()'\"= \u00a0\u202f"
 
 IDS = "IDs, which are copied to the output"
 
@@ -42,6 +41,8 @@ def classify(name: str, cells: Sequence[str], *, plain: bool) -> tuple[Column, s
         return Column(name, "number"), ""
     counts = Counter(filter(None, map(str.strip, cells)))
     present = {cell: count for cell, count in counts.items() if not is_missing(cell)}
+    if are_booleans(present):
+        return Column(name, "number", form="boolean"), ""
     total = sum(present.values())
     words = sum(
         count for cell, count in present.items() if not is_number(re.sub("^-", "", cell).strip(DRESSING))
@@ -50,10 +51,10 @@ def classify(name: str, cells: Sequence[str], *, plain: bool) -> tuple[Column, s
     scale = len(counts) <= FEW and words >= max(FEW, total / 20)
     if 2 * words <= total and not scale:
         return Column(name, "number"), ""
-    if 2 * sum(count for cell, count in present.items() if DATE.fullmatch(cell)) > total:
-        return Column(name, "skipped"), "dates or times"
     if len(counts) == 1 and counts.total() == len(cells):
         return Column(name, "idle"), "constant"
+    if 2 * sum(count for cell, count in present.items() if DATE.fullmatch(cell)) > total:
+        return Column(name, "date"), ""
     if len(present) == total > len(cells) / 2:
         if all(len(cell) <= 200 for cell in present) and sum(cell.count(" ") for cell in present) < 3 * total:
             return Column(name, "id"), IDS
@@ -68,35 +69,58 @@ def _categories(counts: Counter[str]) -> tuple[str, ...]:
     return tuple(sorted(spellings.values(), key=lambda cell: (fold(cell), cell)))
 
 
-def classify_numbers(name: str, mark: str, values: np.ndarray, rows: np.ndarray) -> tuple[Column, str]:
+def classify_numbers(column: Column, values: np.ndarray, rows: np.ndarray) -> tuple[Column, str]:
     """As ``classify``, once the values are known. Those that go up by one a row are IDs."""
-    if len(values) >= MIN_COUNT and (np.diff(values) == np.diff(rows)).all():
-        return Column(name, "id"), IDS
-    if reasons := idle(values.astype(np.float32)[:, None]):
-        return Column(name, "idle"), reasons[0]
-    return Column(name, "number", decimal=mark), ""
+    if len(values) >= MIN_COUNT and not column.form and (np.diff(values) == np.diff(rows)).all():
+        return Column(column.name, "id"), IDS
+    if reasons := idle(values[:, None]):
+        return Column(column.name, "idle"), reasons[0]
+    return column._replace(form=column.form or "binary" * bool(_binary(values[:, None])[0])), ""
+
+
+def _binary(X: np.ndarray) -> np.ndarray:
+    return ((X == 0) | (X == 1) | np.isnan(X)).all(axis=0)
+
+
+def _ends(X: Any) -> tuple[np.ndarray, np.ndarray]:
+    if isinstance(X, np.ndarray):
+        return np.fmin.reduce(X), np.fmax.reduce(X)
+    return X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
 
 
 def idle(X: Any) -> dict[int, str]:
-    """The columns of a dense or sparse matrix that tell nothing, with the reason."""
-    if isinstance(X, np.ndarray):
-        low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-    else:
-        low, high = X.min(axis=0).toarray().ravel(), X.max(axis=0).toarray().ravel()
-    return {int(at): "empty" if np.isnan(low[at]) else "constant" for at in np.flatnonzero(~(low < high))}
+    """The columns of a dense or sparse matrix that tell nothing, with the reason. Empty is a value too."""
+    (low, high), gaps = _ends(X), isinstance(X, np.ndarray) and np.isnan(X).any(axis=0)
+    useless = np.isnan(low) | ((low == high) & np.logical_not(gaps))
+    return {int(at): "empty" if np.isnan(low[at]) else "constant" for at in np.flatnonzero(useless)}
+
+
+def precision(X: Any) -> type:
+    """Float64 if some column needs it, as small steps on a large number do."""
+    if X.dtype != np.float64 or not X.shape[1]:
+        return np.float32
+    some = X[:: -(-X.shape[0] // max(50, min(SAMPLE_ROWS, limits.block_rows(X.shape[1]))))]
+    values = np.sort(np.vstack([some if isinstance(X, np.ndarray) else some.toarray(), *_ends(X)]), axis=0)
+    fine, coarse = ((np.diff(one, axis=0) > 0).sum(axis=0) for one in (values, values.astype(np.float32)))
+    return np.float64 if (coarse < TOLD_APART * fine).any() else np.float32
 
 
 def prune(X: Any, chosen: dict[int, str], note: Note) -> tuple[Any, tuple[Column, ...]]:
-    """``X`` without its idle columns, and the file's columns: those of ``X`` and the ``chosen`` ones."""
+    """``X`` without its idle columns, in the precision that it needs; and the file's columns.
+
+    They are those of ``X`` and the ``chosen`` ones.
+    """
     count = X.shape[1] + len(chosen)
     features = [at for at in range(count) if at not in chosen]
     reasons = {features[at]: reason for at, reason in idle(X).items()} if features else {}
-    columns = tuple(Column("", chosen.get(at, "idle" if at in reasons else "number")) for at in range(count))
+    binary = set(np.compress(_binary(X), features).tolist()) if isinstance(X, np.ndarray) else ()
+    found = (chosen.get(at, "idle" if at in reasons else "number") for at in range(count))
+    columns = tuple(Column("", role, form="binary" * (at in binary)) for at, role in enumerate(found))
     note_left_out(columns, reasons, note)
     if reasons:
         active = np.flatnonzero([at not in reasons for at in features])
         X = X.take(active, axis=1) if isinstance(X, np.ndarray) else X[:, active]
-    return X, columns
+    return X.astype(precision(X), copy=False), columns
 
 
 def note_left_out(columns: Sequence[Column], reasons: dict[int, str], note: Note) -> None:

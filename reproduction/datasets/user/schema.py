@@ -3,15 +3,17 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from reproduction.datasets.user import dates
+from reproduction.datasets.user.cells import UNITS
+from reproduction.datasets.user.opening import Source
 from reproduction.datasets.user.wording import Note, shown
 
 #: "idle" is constant or empty: a feature of the data that the model does not use. "skipped" is no feature.
-ROLES = ("number", "category", "idle", "id", "skipped", "groups", "target")
+ROLES = ("number", "category", "date", "idle", "id", "skipped", "groups", "target")
 
 
 def fold(name: str) -> str:
@@ -20,16 +22,25 @@ def fold(name: str) -> str:
 
 
 class Column(NamedTuple):
-    """A column of the training file. ``name`` is empty without a header, ``decimal`` without fractions."""
+    """A column of the training file. ``name`` is empty without a header, ``decimal`` without fractions.
+
+    The ``form`` of dates is their order. That of numbers is their unit, "binary" if they are all 0 or 1, or
+    "boolean" if those were written as words.
+    """
 
     name: str
     role: str
     categories: tuple[str, ...] = ()
     decimal: str = ""
+    form: str = ""
+
+    @property
+    def unit(self) -> str:
+        return self.form if self.form.endswith(tuple(UNITS)) else ""
 
     @property
     def width(self) -> int:
-        return 1 if self.role == "number" else len(self.categories)
+        return {"number": 1, "date": dates.WIDTH}.get(self.role, len(self.categories))
 
 
 def title(name: str, position: int) -> str:
@@ -39,12 +50,16 @@ def title(name: str, position: int) -> str:
 
 @dataclass(frozen=True)
 class Schema:
-    """The training file's columns in order, with its separator if CSV, or its first index if LIBSVM."""
+    """The training file's columns in order, with its separator if CSV, or its first index if LIBSVM.
+
+    The ``precision`` of ``X`` is float64 where float32 would blur a column.
+    """
 
     columns: tuple[Column, ...]
     target: str | None = None
     separator: str | None = None
     index_base: int | None = None
+    precision: str = "float32"
 
     @property
     def width(self) -> int:
@@ -69,12 +84,17 @@ class Schema:
         """For each column of ``X``, the position of the file's column that it comes from."""
         return np.repeat(np.arange(len(self.columns)), [column.width for column in self.columns])
 
+    @property
+    def firsts(self) -> np.ndarray:
+        """Whether each column of ``X`` is the first from its source, and so counts the file's cells."""
+        return np.diff(self.sources, prepend=-1) > 0
+
     def titles(self, chosen: np.ndarray | slice) -> list[str]:
         """How a message calls the file's columns behind these columns of ``X``."""
         return [title(self.columns[at].name, at) for at in np.unique(self.sources[chosen])]
 
     def to_json(self) -> dict[str, Any]:
-        columns = [[name, role, list(categories), mark] for name, role, categories, mark in self.columns]
+        columns = [[name, role, list(categories), *rest] for name, role, categories, *rest in self.columns]
         return vars(self) | {"columns": columns}
 
     @classmethod
@@ -86,26 +106,33 @@ class Schema:
                 "separator": str() | None as separator,
                 "index_base": int(0 | 1) | None as base,
             }:
-                schema = cls(tuple(map(_column, columns)), target, separator, base)
-                if schema.width:
+                schema = cls(
+                    tuple(map(_column, columns)),
+                    target,
+                    separator,
+                    base,
+                    data.get("precision", cls.precision),
+                )
+                if schema.width and schema.precision in ("float32", "float64"):
                     return schema
         raise ValueError("the description of the columns is malformed")
 
 
 def _column(data: object) -> Column:
     match data:
-        case [str(name), str(role), list(categories), "" | "." | "," as mark] if (
+        case [str(name), str(role), list(categories), "" | "." | "," as mark, *form] if (
             role in ROLES
+            and len(form) < 2
             and bool(categories) == (role == "category")
-            and all(isinstance(category, str) for category in categories)
+            and all(isinstance(category, str) for category in categories + form)
         ):
-            return Column(name, role, tuple(categories), str(mark))
+            return Column(name, role, tuple(categories), str(mark), *map(str, form))
     raise ValueError(f"the description of a column is malformed: {shown(str(data))}")
 
 
 @dataclass(frozen=True)
 class Training:
-    """``X`` is float32, dense with NaN for an empty cell or else CSR. ``y`` and ``groups`` hold text."""
+    """``X`` has the schema's precision: dense with NaN for an empty cell, or else CSR. The rest is text."""
 
     X: Any
     y: np.ndarray | None
@@ -116,7 +143,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive rows of a file: dense float32 values, and the ID columns to copy to the output."""
+    """Consecutive rows of a file: dense values, and the ID columns to copy to the output."""
 
     X: np.ndarray
     ids: dict[str, np.ndarray]
@@ -126,7 +153,7 @@ class Request(NamedTuple):
     """The user's options for a training file, and where to report each decision."""
 
     target: str | None
-    labels: Path | None
+    labels: Source | None
     groups: str | None
     ignore: Sequence[str]
     note: Note

@@ -26,10 +26,10 @@ def write(tmp_path):
 def streamed():
     """Joins a file's blocks, and gives the values, the IDs and the notes."""
 
-    def streamed(path, schema):
+    def streamed(path, schema, **options):
         notes = []
-        blocks = list(stream(path, schema, notes.append))
-        assert all(block.X.dtype == np.float32 for block in blocks)
+        blocks = list(stream(path, schema, notes.append, **options))
+        assert all(block.X.dtype == schema.precision for block in blocks)
         ids = {name: [text for block in blocks for text in block.ids[name]] for name in blocks[0].ids}
         return np.vstack([block.X for block in blocks]), ids, notes
 

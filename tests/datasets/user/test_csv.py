@@ -51,7 +51,7 @@ def test_every_way_of_saving_reads_as_the_clean_file(form, write, streamed, sche
 
 def test_each_decision_is_noted(write):
     rows = "".join(
-        f'{n};{n + 11};k{n};2024-01-0{n + 1};"said {n} on\nthe two lines";5;;{n * n},5;{n % 2 * "x"};'
+        f'{n};{n + 11};k{n};12:0{n};"said {n} on\nthe two lines";5;;{n * n},5;{n % 2 * "x"};'
         f"s{n % 2};{n};{label}\n"
         for n, label in enumerate(["p", "q", "", "p", "q", "NA"])
     )
@@ -64,7 +64,7 @@ def test_each_decision_is_noted(write):
         "Kept 'NA' as labels. Empty those cells if they mean 'unknown'.",
         "Left out 1 row with an empty label.",
         "Left out 3 columns (IDs, which are copied to the output): 'Unnamed: 0', 'count', 'code'.",
-        "Left out 1 column (dates or times): 'day'.",
+        "Left out 1 column (dates or times, of which '12:00' cannot be read as a date): 'day'.",
         "Left out 1 column (free text, or too many distinct values): 'remark'.",
         "Left out 1 column (constant): 'five'.",
         "Left out 1 column (empty): 'void'.",
@@ -108,7 +108,8 @@ def test_a_scale_with_a_word_is_a_category(write):
     ("content", "message"),
     [
         ("a,b\n1,2\n3,oops\n5,6\n", r"row 2 \(line 3\), column 'b': 'oops' is not a number"),
-        ("a,b\n1,$2\n3,$4\n5,$2\n", r"'\$2' is not a number"),
+        ("a,b\n1,$2\n3,4\n5,$2\n", r"'\$2' is not a number unless its whole column"),
+        ("a,b\n1,$2\n3,€4\n5,$2\n", r"'\$2' is not a number unless its whole column"),
         ("a,b\n1,2\n3,1_0\n5,6\n", "'1_0' is not a number"),
         ("1,2,3\n4,x,6\n7,8,8\n", "row 2.*column 2: 'x'"),
         ("a,b\n1,2\n3,inf\n", "row 2.*'b': inf is infinite"),
@@ -116,7 +117,7 @@ def test_a_scale_with_a_word_is_a_category(write):
         ('a,b\n1,"1,234"\n3,7\n', "'1,234' could have a decimal mark or a thousands"),
         ("a;b\n1;1.234\n3;987\n", "'1.234' could have"),
         ("a;b\n1;1.5\n3;2,5\n", "mixes decimal points and decimal commas"),
-        ("a,A \n1,2\n3,4\n", "more than one column called 'a'"),
+        ("a,a \n1,2\n3,4\n", "more than one column called 'a'"),
         ("a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3 has 2 cells, but the table has 3"),
         ("a,b\n1,2\n4,5,6\n6,7\n8,9\n", "line 3 has 3 cells, but the table has 2"),
         ("a,b\n1,2\n4,5,6\n", "line 3 has 3 cells, but the table has 2"),

@@ -144,3 +144,10 @@ def test_real_libsvm(real_data, streamed):
     assert training.X.shape == (1400, 180)
     assert set(training.y) == {"1", "2", "3"}
     assert streamed(real_data / "dna" / "dna.scale.t", training.schema)[0].shape == (1186, 180)
+
+
+@pytest.mark.parametrize("options", [{"target": "names", "groups": "NAMES"}, {"target": "features"}])
+def test_an_array_has_one_role(options, write):
+    path = write({"features": np.c_[[1.0, 2, 4]], "names": np.array(list("aba"))}, "a.npz")
+    with pytest.raises(UserError, match="can be only one of features, target and groups"):
+        read_training(path, **options)
