@@ -32,7 +32,11 @@ def parse(argv: Sequence[str] | None) -> Namespace:
     add("-o", "--output", type=Path, required=True, metavar="OUT.npz", help="the file to write")
     about = "also write a contact sheet of the crops (default: OUT.preview.png)"
     add("--preview", nargs="?", const=True, type=Path, metavar="SHEET.png", help=about)
-    add("--skip-bad", action="store_true", help="go on without bad clips, and record which they were")
+    add(
+        "--skip-bad",
+        action="store_true",
+        help="go on without bad clips and videos that lost frames, and record which",
+    )
     add("--jobs", type=int, default=-1, metavar="N", help="clips at a time (default: one a core)")
 
     reading = parser.add_argument_group("reading")

@@ -10,15 +10,15 @@ import numpy as np
 from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
-from lbptop._checks import ClipError, Pixels, naming
+from lbptop._checks import ClipError, naming
 from lbptop._descriptor import Describing
-from lbptop._reading import Reading
+from lbptop._reading import Mouth, Reading
 from lbptop._sources import Source, source_name
 
 MAX_FEATURES = 2**32
 Features = NDArray[np.float32]
 Kept = TypeVar("Kept")
-Keep = Callable[[Pixels], Kept]
+Keep = Callable[[Mouth], Kept]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def describe_into(
         try:
             with naming(source_name(source, unnamed=f"clip {row}")):
                 clip = settings.with_auto_as("detect" if path else "cropped").read(source)
-                out[row] = settings.histograms(clip).reshape(-1)
+                out[row] = settings.histograms(clip.pixels).reshape(-1)
         except ClipError as error:
             # A new one, because a traceback would keep the frames alive.
             return ClipError(*error.args)

@@ -21,6 +21,10 @@ class ClipError(ValueError):
     """
 
 
+class ClipWarning(UserWarning):
+    """A clip can be read, but has lost frames, frames without a face, or a second face."""
+
+
 @contextmanager
 def naming(name: object, kind: type[ValueError] = ClipError, end: str = "") -> Iterator[None]:
     """Raise a ``ClipError``, or a failed read or write, as a ``kind`` that has ``name`` before the cause."""
@@ -82,5 +86,17 @@ def as_pixels(clip: ArrayLike, colour: bool = False) -> Pixels:
     if array.dtype == np.uint8:
         return array
     if array.dtype.kind not in "biuf" or not (0 <= array.min() <= array.max() <= 255) or (array % 1).any():
-        raise ClipError(f"pixels must be whole numbers from 0 to 255; convert this {array.dtype} to uint8")
+        raise ClipError(
+            f"pixels must be whole numbers from 0 to 255; convert this {array.dtype} {_advice(array)}"
+        )
     return array.astype(np.uint8)
+
+
+def _advice(array: np.ndarray) -> str:
+    """A conversion that keeps the picture."""
+    if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
+        return "to finite numbers, and then to uint8"
+    levels = "255.0 * (clip - float(clip.min())) / (float(clip.max()) - float(clip.min()))"
+    if array.min() >= 0 and not 1 < array.max() < 32 and array.max() <= 255:
+        levels = "255 * clip" if array.max() <= 1 else "clip"
+    return f"to uint8 with np.rint({levels}).astype(np.uint8)"

@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -17,6 +17,7 @@ from tqdm import tqdm
 
 from lbptop._batch import Settings, describe_into, empty_features
 from lbptop._checks import ClipError, Pixels, naming
+from lbptop._reading import Mouth
 from lbptop._regions import resize
 
 FORMAT_VERSION = 1
@@ -38,39 +39,55 @@ def run(flags: Namespace) -> None:
             raise ValueError(f"A contact sheet holds at most {MAX_ROWS:,} clips; preview a part of them.")
         check_output(flags.preview, ".png", videos)
 
-    def keep(clip: Pixels) -> tuple[int, Pixels | None]:
-        return len(clip), tiles(clip, len(videos)) if flags.preview else None
+    def keep(clip: Mouth) -> Mouth:
+        """Of the pixels, only those for the contact sheet are held."""
+        return replace(
+            clip, pixels=tiles(clip.pixels, len(videos)) if flags.preview else np.empty(0, np.uint8)
+        )
 
-    kept: list[tuple[str, int, Pixels | None]] = []
+    kept: list[tuple[str, Mouth]] = []
     skipped = []
     outcomes = describe_into(features, videos, settings, flags.jobs, keep)
     for row, outcome in enumerate(tqdm(outcomes, total=len(videos), unit="clip", disable=None, leave=False)):
+        if isinstance(outcome, Mouth) and outcome.lost and flags.skip_bad:
+            outcome = ClipError(f"{videos[row]}: {outcome.warnings[0]}")
         if isinstance(outcome, ClipError):
             tqdm.write(str(outcome), file=sys.stderr)
             skipped.append((videos[row], str(outcome).removeprefix(f"{videos[row]}: ")))
-        else:
-            features[len(kept)] = features[row]
-            kept.append((videos[row], *outcome))
+            continue
+        for warning in outcome.warnings:
+            tqdm.write(f"warning: {videos[row]}: {warning}", file=sys.stderr)
+        features[len(kept)] = features[row]
+        kept.append((videos[row], outcome))
 
     if not kept or (skipped and not flags.skip_bad):
         advice = " Add --skip-bad to go on without them." if kept else ""
         raise ValueError(f"Nothing was written. Bad clips: {len(skipped)} of {len(videos)}.{advice}")
-    names, lengths, strips = zip(*kept, strict=True)
+    names, clips = zip(*kept, strict=True)
+    lengths = np.array([len(clip.boxes) for clip in clips], np.int64)
     with atomic(flags.output) as stream:
         np.savez(  # plain arrays, which load without pickle
             stream,
             format_version=FORMAT_VERSION,
             features=features[: len(names)],
             names=np.array(names, str),
-            lengths=np.array(lengths, np.int64),
+            lengths=lengths,
+            boxes=np.concatenate([clip.boxes for clip in clips]),
+            warnings=np.array(["; ".join(clip.warnings) for clip in clips], str),
             settings=json.dumps(asdict(settings)),
             skipped=np.array([name for name, _ in skipped], str),
             skipped_reasons=np.array([cause for _, cause in skipped], str),
         )
     print(f"Wrote {flags.output}: {len(names)} x {features.shape[1]} features, {len(skipped)} skipped.")
+    shortest, longest = (
+        f"{lengths[at]:,} frames ({names[at]})" for at in (lengths.argmin(), lengths.argmax())
+    )
+    print(f"The shortest clip has {shortest}, and the longest {longest}.")
+    if any(clip.lost for clip in clips):
+        print("Damaged videos were read as far as they decode. --skip-bad leaves them out.", file=sys.stderr)
     if flags.preview:
         with atomic(flags.preview) as stream:
-            stream.write(contact_sheet(names, strips))
+            stream.write(contact_sheet(names, [clip.pixels for clip in clips]))
         print(f"Wrote {flags.preview}.")
 
 

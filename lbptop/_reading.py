@@ -1,13 +1,16 @@
 """Any source to a grey clip of the mouth, which a box, the face or the eyes place in each frame."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from statistics import median_low
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lbptop._checks import ClipError, Pixels, collect, naming, one_of, wholes, within_limits
+from lbptop._checks import ClipError, ClipWarning, Pixels, collect, naming, one_of, wholes, within_limits
 from lbptop._regions import Region, blend_fields, cut, resize
 from lbptop._sources import Frames, Source, open_frames, source_name
 from lbptop._tracking import track_face
@@ -18,6 +21,8 @@ MOUTH_SHAPE = (60, 80)
 MOUTH_IN_FACE = Region(0.3j, 0.58)  # in widths of the cascade's box
 MOUTH_FROM_EYES = Region(1.15j, 1.6)  # in distances between the eyes
 SEARCH_PIXELS = 240 * 320
+Box = tuple[float, float, float, float, float]
+Crop = tuple[Pixels, Box]
 
 
 def read_clip(
@@ -60,12 +65,41 @@ def read_clip(
     ClipError
         "PATH: cause", for a clip that is unreadable, empty, too long or without a face.
 
+    Warns
+    -----
+    ClipWarning
+        For a video that has lost frames, for frames without a face, and for a second face.
+
     Examples
     --------
     >>> read_clip(np.zeros((5, 40, 50, 3), np.uint8), mouth="cropped", size=(20, 30)).shape
     (5, 20, 30)
     """
-    reading = Reading(mouth, box, eyes, size, deinterlace, pattern)
+    found = read_mouth(
+        source, mouth=mouth, box=box, eyes=eyes, size=size, deinterlace=deinterlace, pattern=pattern
+    )
+    for warning in found.warnings:
+        warnings.warn(f"{source_name(source)}: {warning}", ClipWarning, stacklevel=2)
+    return found.pixels
+
+
+@dataclass(frozen=True)
+class Mouth:
+    """A clip's ``pixels``, where they come from, and what the reader should know of them.
+
+    ``boxes`` is (frames, 5): the centre's x and y, the width and the height in the source's pixels, and the
+    clockwise tilt in degrees. ``lost`` counts the frames of a damaged video that are missing.
+    """
+
+    pixels: np.ndarray
+    boxes: np.ndarray
+    lost: int
+    warnings: tuple[str, ...]
+
+
+def read_mouth(source: Source, **settings: Any) -> Mouth:
+    """As ``read_clip``, with the same settings, but it returns its warnings and its crops' boxes too."""
+    reading = Reading(**read_clip.__kwdefaults__ | settings)  # type: ignore[operator]
     reading.check_reading()
     with naming(source_name(source)):
         return reading.read(source)
@@ -97,20 +131,30 @@ class Reading:
         if not isinstance(self.pattern, str | None):
             raise ValueError(f'pattern must be text such as "color_*", not {self.pattern!r}.')
 
-    def read(self, source: Source) -> Pixels:
-        """The clip, for a caller that has checked the settings and names the errors itself."""
-        frames = open_frames(source, self.pattern)
+    def read(self, source: Source) -> Mouth:
+        """For a caller that has checked the settings and names the errors itself."""
+        losses, notes, boxes = [0], list[str](), list[Box]()
+        frames = open_frames(source, self.pattern, losses.append)
         if self.eyes is not None:
             crops = mouths_by_eyes(frames, _eye_positions(self.eyes))
         elif self.box is None and self.mouth == "detect":
-            crops = mouths_by_face(frames)
+            crops = mouths_by_face(frames, notes.append)
         else:
-            crops = map(blend_fields, frames()) if self.deinterlace else frames()
-            if self.box is not None:
-                crops = (_inside(frame, *map(int, self.box)) for frame in crops)
-        if self.size is not None:
-            crops = (resize(crop, tuple(map(int, self.size))) for crop in crops)
-        return _stack(collect(crops))
+            whole = map(blend_fields, frames()) if self.deinterlace else frames()
+            crops = (
+                _inside(f, *map(int, (0, 0, *f.shape[::-1]) if self.box is None else self.box)) for f in whole
+            )
+
+        def sized(crop: Pixels, box: Box) -> Pixels:
+            boxes.append(box)
+            return crop if self.size is None else resize(crop, tuple(map(int, self.size)))
+
+        pixels = _stack(collect(starmap(sized, crops)))
+        if lost := max(losses):
+            notes.insert(
+                0, f"the video is damaged or cut: {lost:,} of {len(pixels) + lost:,} frames are lost"
+            )
+        return Mouth(pixels, np.array(boxes, np.float32), lost, tuple(notes))
 
 
 def _eye_positions(eyes: ArrayLike) -> NDArray[np.float64]:
@@ -123,10 +167,16 @@ def _eye_positions(eyes: ArrayLike) -> NDArray[np.float64]:
     return points
 
 
-def _inside(frame: Pixels, left: int, top: int, width: int, height: int) -> Pixels:
+def _inside(frame: Pixels, left: int, top: int, width: int, height: int) -> Crop:
     if top + height > frame.shape[0] or left + width > frame.shape[1]:
         raise ClipError(f"the box reaches x={left + width} y={top + height}, outside {_extent(frame)}")
-    return frame[top : top + height, left : left + width].copy()
+    return frame[top : top + height, left : left + width].copy(), (
+        left + width / 2,
+        top + height / 2,
+        width,
+        height,
+        0,
+    )
 
 
 def _stack(frames: list[Pixels]) -> Pixels:
@@ -135,18 +185,22 @@ def _stack(frames: list[Pixels]) -> Pixels:
     return np.stack([frame if frame.shape == shape else resize(frame, shape) for frame in frames])
 
 
-def mouths_by_face(frames: Frames) -> Iterator[Pixels]:
+def mouths_by_face(frames: Frames, note: Callable[[str], object]) -> Iterator[Crop]:
     """The mouth of the largest face. The search sees small copies; the crops come from the full frames."""
     shape = next(frames()).shape
     scale = min(1, (SEARCH_PIXELS / (shape[0] * shape[1])) ** 0.5)
     small = max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
-    faces = track_face(collect(resize(blend_fields(frame), small) for frame in frames()))
+    faces, hidden, company = track_face(collect(resize(blend_fields(frame), small) for frame in frames()))
+    if hidden:
+        note(f"no face was found in {hidden:,} of {len(faces):,} frames, where the crop stays in place")
+    if company:
+        note("there is a second face, and the largest is taken; give a box for another")
     enlarge = Region(0, shape[1] / small[1])
     for frame, face in zip(frames(), faces, strict=False):
         yield _crop(resize(frame, shape), enlarge.part(face).part(MOUTH_IN_FACE))
 
 
-def mouths_by_eyes(frames: Frames, eyes: NDArray[np.float64]) -> Iterator[Pixels]:
+def mouths_by_eyes(frames: Frames, eyes: NDArray[np.float64]) -> Iterator[Crop]:
     """The mouth below ``eyes``, which is (2, 2) for the whole clip or (frames, 2, 2)."""
     points = np.sort(eyes @ np.array([1, 1j]), axis=-1) + (0.5 + 0.5j)
     if points.ndim == 2 and (count := sum(1 for _ in frames())) != len(points):
@@ -156,11 +210,18 @@ def mouths_by_eyes(frames: Frames, eyes: NDArray[np.float64]) -> Iterator[Pixels
         yield _crop(frame, Region((left + right) / 2, right - left).part(MOUTH_FROM_EYES))
 
 
-def _crop(frame: Pixels, mouth: Region) -> Pixels:
+def _crop(frame: Pixels, mouth: Region) -> Crop:
     x, y = mouth.centre.real, mouth.centre.imag
     if not (0 <= x <= frame.shape[1] and 0 <= y <= frame.shape[0]):
         raise ClipError(f"the mouth, at x={x:.0f} y={y:.0f}, is outside {_extent(frame)}")
-    return cut(blend_fields(frame), mouth, MOUTH_SHAPE)
+    width, tilt = abs(mouth.across), float(np.angle(mouth.across, deg=True))
+    return cut(blend_fields(frame), mouth, MOUTH_SHAPE), (
+        x,
+        y,
+        width,
+        width * MOUTH_SHAPE[0] / MOUTH_SHAPE[1],
+        tilt,
+    )
 
 
 def _extent(frame: Pixels) -> str:

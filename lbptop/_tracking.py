@@ -8,7 +8,7 @@ with one reference view; being always the same view, it lets no error build up.
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -33,7 +33,9 @@ STARTS = 5
 PROBES = 5
 
 
-def faces(frame: Pixels, turns: Sequence[complex] = QUARTER_TURNS) -> Iterator[Region]:
+def faces(
+    frame: Pixels, turns: Sequence[complex] = QUARTER_TURNS, apart_from: Region | None = None
+) -> Iterator[Region]:
     """Faces, large and upright ones first. Each of ``turns`` is a direction for a face's rows."""
     for (extent, scale), turn in product(SEARCHES, turns):
         height, width = frame.shape[::-1] if turn.imag else frame.shape
@@ -42,6 +44,8 @@ def faces(frame: Pixels, turns: Sequence[complex] = QUARTER_TURNS) -> Iterator[R
         if min(shape) <= WINDOW:
             continue
         for box in _boxes(cut(frame, view, shape), WINDOW, min(shape), votes=4):
+            if apart_from and abs(view.part(box).centre - apart_from.centre) < 0.7 * abs(apart_from.across):
+                continue
             seen = sightings(frame, view.part(box))
             if len(seen) >= VIEWS * 2 / 3:
                 yield view.part(box).part(median_box(seen))
@@ -81,17 +85,26 @@ def _boxes(image: Pixels, smallest: int, largest: int, votes: int) -> list[Regio
     return [Region(complex(x + (w - cols) / 2, y + (h - rows) / 2) / cols, w / cols) for x, y, w, h in boxes]
 
 
-def track_face(frames: Sequence[Pixels]) -> list[Region]:
-    """The face's box in every frame."""
+class Track(NamedTuple):
+    """The face's box in every frame, the number of frames that hide it, and whether there is another face."""
+
+    boxes: list[Region]
+    hidden: int
+    company: bool
+
+
+def track_face(frames: Sequence[Pixels]) -> Track:
     cause = "no face found; if the clip shows only a mouth, say that it is cropped, or give a box or the eyes"
     middle_first = sorted(_spread(len(frames), STARTS), key=lambda t: abs(2 * t - len(frames)))
     for start in middle_first:
         if (face := next(faces(frames[start]), None)) is None:
             continue
-        if (track := _follow(frames, start, face)) is None:
+        track, hidden = _follow(frames, start, face)
+        if hidden > MAX_LOST * len(frames):
             cause = f"no face found in over {MAX_LOST:.0%} of the frames; trim the clip, or give a box"
         elif settled := _settle(frames, track):
-            return settled
+            others = faces(frames[start], [_nearest_turn(face)], apart_from=face)
+            return Track(settled, hidden, any(others))
     raise ClipError(cause)
 
 
@@ -103,8 +116,8 @@ def _view(frame: Pixels, face: Region) -> Pixels:
     return cut(frame, face.part(Region(0, 2)), (2 * FACE, 2 * FACE))
 
 
-def _follow(frames: Sequence[Pixels], start: int, first: Region) -> list[Region] | None:
-    """Track both ways from ``start``. Where the face is hidden, its box stays where it was."""
+def _follow(frames: Sequence[Pixels], start: int, first: Region) -> tuple[list[Region], int]:
+    """Track both ways from ``start``. Where the face is hidden, its box stays, and the frame is counted."""
     track, lost = [first] * len(frames), 0
     for times in (range(start + 1, len(frames)), range(start - 1, -1, -1)):
         face, reference = first, _view(frames[start], first)
@@ -116,9 +129,9 @@ def _follow(frames: Sequence[Pixels], start: int, first: Region) -> list[Region]
                     moved, reference = found, _view(frames[t], found)
             lost += moved is None
             if lost > MAX_LOST * len(frames):
-                return None
+                return track, lost
             track[t] = face = moved or face
-    return track
+    return track, lost
 
 
 def _find_again(frame: Pixels, last: Region) -> Region | None:

@@ -1,6 +1,7 @@
 """LBP-TOP as a scikit-learn transformer."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import product
@@ -11,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from lbptop._batch import Settings, describe_into, empty_features
-from lbptop._checks import ClipError
+from lbptop._checks import ClipError, ClipWarning
+from lbptop._sources import source_name
 
 
 @dataclass(eq=False, repr=False)
@@ -66,9 +68,12 @@ class LBPTOP(TransformerMixin, BaseEstimator):
         sources = X if hasattr(X, "__len__") else list(X)
         settings = Settings.of(self)
         features = empty_features(len(sources), settings)
-        outcomes = describe_into(features, sources, settings, self.n_jobs, keep=len)
+        outcomes = list(describe_into(features, sources, settings, self.n_jobs, lambda clip: clip.warnings))
         if errors := [str(outcome) for outcome in outcomes if isinstance(outcome, ClipError)]:
             raise ClipError("\n".join(errors))
+        for row, (source, notes) in enumerate(zip(sources, outcomes, strict=True)):
+            for note in notes:  # type: ignore[union-attr]
+                warnings.warn(f"{source_name(source, f'clip {row}')}: {note}", ClipWarning, stacklevel=2)
         return features
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:

@@ -11,21 +11,34 @@ from typing import Any
 
 import numpy as np
 
-from reproduction.errors import UserError
+from reproduction.errors import UserError, WriteError
 
 MAX_JSON_BYTES = 100_000_000
 
 
 @contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name ``path`` in the error of a write that fails in the block."""
+    try:
+        yield
+    except WriteError:
+        raise
+    except OSError as error:
+        cause = error.strerror or f"the disk is full, or the file too large ({error})"
+        raise WriteError(error.errno, cause, str(path)) from error
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces ``path`` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.stem}.{os.urandom(6).hex()}{path.suffix}")
-    try:
-        yield scratch
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:

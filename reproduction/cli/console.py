@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -12,6 +13,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from reproduction.errors import UserError
+
+#: JAX has one class for all its errors.
+OUT_OF_MEMORY = re.compile("RESOURCE_EXHAUSTED|out of memory|OUT_OF_MEMORY", re.I)
 
 
 def whole_number(least: int, most: int) -> Callable[[str], int]:
@@ -64,6 +68,11 @@ def door(job: str, module: dict[str, Any]) -> Callable[..., int]:
             return 2
         except (BrokenExecutor, MemoryError):
             say(f"error: A worker was killed, or memory ran out. Try fewer --jobs. {resume}")
+            return 1
+        except RuntimeError as error:
+            if not OUT_OF_MEMORY.search(str(error)):
+                raise
+            say(f"error: JAX ran out of memory. Try fewer --jobs, or --backend c. {resume}")
             return 1
         except KeyboardInterrupt:
             say(f"Interrupted. {resume}")

@@ -45,8 +45,7 @@ class CorpusRun:
         self._require(speakers, (clip.speaker for clip in corpus.clips))
         say(f"{corpus.summary()}\nComputing LBP-TOP descriptors.")
         self.clips = self.describe(Descriptor())
-        for name, cause in self.clips.skipped.items():
-            say(f"Skipped {name}: {cause}")
+        say("\n".join(self.clips.remarks()))
         self.folds = folds_of(self.clips)
         self._require(speakers, self.folds)  # --skip-bad may have left none of a speaker's clips
         self.wanted = [speaker for speaker in self.folds if speaker in (speakers or self.folds)]

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pooch
+import requests
 
 from reproduction.errors import UserError
+from reproduction.files import writing
 from reproduction.running.store import cache_folder
+
+RETRIES = 2
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,25 @@ def locate(source: Source, data_dir: Path | None) -> Path:
     raise UserError(f"{absent} {source.advice()} Without --data-dir it is downloaded.")
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.ChunkedEncodingError):
+        return "the connection ended before the file did"
+    if "does not match the known hash" in str(error):  # pooch has no class for it
+        return "its checksum is wrong"
+    return f"{type(error).__name__}: {str(error)[-160:]}"
+
+
 def _download(source: Source) -> Path:
-    folder = cache_folder() / source.folder
+    folder, causes = cache_folder() / source.folder, []
     downloader = pooch.HTTPDownloader(timeout=30, progressbar=sys.stderr.isatty())
-    for address in (mirror + source.name for mirror in source.mirrors):
-        try:
-            return Path(pooch.retrieve(address, source.sha256, source.name, folder, downloader=downloader))
-        except ValueError:
-            cause = "its checksum is wrong"
-        except OSError as error:
-            cause = error.strerror or type(error).__name__
-    raise UserError(f"Could not download {source.name} to {folder} ({cause}). {source.advice()}")
+    for mirror in source.mirrors:
+        files = pooch.Pooch(folder, mirror, {source.name: source.sha256}, retry_if_failed=RETRIES)
+        with writing(folder / source.name):
+            try:
+                return Path(files.fetch(source.name, downloader=downloader))
+            except (ValueError, requests.RequestException) as error:
+                causes.append(f"{mirror} ({_cause(error)})")
+    tried = f"in {1 + RETRIES} tries from {' or '.join(causes)}"
+    raise UserError(f"Could not download {source.name} {tried}. {source.advice()}")

@@ -1,12 +1,15 @@
 """A pool of workers on Dask distributed. This module needs the ``cluster`` extra."""
 
 import uuid
-from collections.abc import Callable
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Future
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Client, WorkerPlugin
+from distributed import Client, KilledWorker, WorkerPlugin
+from distributed.client import ClosedClientError
+from distributed.comm import CommClosedError
 
 from reproduction.errors import UserError
 from reproduction.running.pools import Pool
@@ -14,6 +17,15 @@ from reproduction.running.store import code_version
 from reproduction.running.worker import RECEIVED, Done, execute, jax_environment, set_defaults
 
 R = TypeVar("R")
+
+
+@contextmanager
+def _workers_alive() -> Iterator[None]:
+    """Dask gives up on a task that has lost several workers, and on all if it loses its scheduler."""
+    try:
+        yield
+    except (KilledWorker, CommClosedError, CancelledError, ClosedClientError) as error:
+        raise BrokenExecutor(str(error)) from None
 
 
 class SharedData(WorkerPlugin):
@@ -52,21 +64,35 @@ class ClusterPool(Pool):
 
     def ask(self, question: Callable[[], R]) -> set[R]:
         """The answers of all the workers."""
-        self.client.run(set_defaults, self.environment)
-        return set(self.client.run(question).values())
+        with _workers_alive():
+            self.client.run(set_defaults, self.environment)
+            return set(self.client.run(question).values())
 
     def send(self, key: str, data: object) -> str:
         # Its own name, so that another command on the cluster does not take the same data away when it ends.
         self.plugins.append(f"reproduction-{key}-{uuid.uuid4().hex}")
-        self.client.register_plugin(SharedData(self.plugins[-1], data, self.environment))
+        with _workers_alive():
+            self.client.register_plugin(SharedData(self.plugins[-1], data, self.environment))
         return self.plugins[-1]
 
     def submit(self, call: partial[Any], sent: Any) -> Future[Done]:
-        return self.executor.submit(execute, call, sent, self.threads, code_version())
+        outcome: Future[Done] = Future()
+
+        def pass_on(submitted: Future[Done]) -> None:
+            try:
+                with _workers_alive():
+                    outcome.set_result(submitted.result())
+            except BaseException as error:  # it must reach whoever waits for the outcome
+                outcome.set_exception(error)
+
+        with _workers_alive():
+            self.executor.submit(execute, call, sent, self.threads, code_version()).add_done_callback(pass_on)
+        return outcome
 
     def close(self) -> None:
         self.executor.shutdown(wait=False)
         if self.client.status == "running":
             for name in self.plugins:
-                self.client.unregister_worker_plugin(name)
+                with suppress(OSError, KeyError, ValueError):  # a worker that has just died holds no data
+                    self.client.unregister_worker_plugin(name)
         self.client.close()

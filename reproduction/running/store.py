@@ -16,7 +16,7 @@ import pooch
 
 import lbptop
 import reproduction
-from reproduction.errors import UserError
+from reproduction.errors import UserError, WriteError
 from reproduction.files import atomic, digest, sha256
 from reproduction.running.codec import decode, encode
 from reproduction.running.provenance import LIBRARIES, library_versions
@@ -81,10 +81,8 @@ class Store:
         try:
             with atomic(self.folder / f"{key}.npz") as scratch:
                 np.savez_compressed(scratch, *arrays, header=np.frombuffer(header.encode(), np.uint8))
-        except OSError as error:
-            raise UserError(
-                f"Cannot write to the cache in {self.folder}: {error.strerror or error}."
-            ) from None
+        except WriteError as error:
+            raise UserError(f"Cannot write to the cache in {self.folder}: {error.strerror}.") from None
 
     def remembered(self, key: str, kind: type[T], compute: Callable[[], T]) -> T:
         """What is stored under ``key``, which is computed first if need be."""

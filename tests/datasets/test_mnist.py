@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from hashlib import sha256
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -33,16 +34,27 @@ def published(tmp_path, monkeypatch):
 
 @pytest.fixture
 def server(published, tmp_path, monkeypatch):
-    """Two mirrors, of which the first has nothing."""
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=published)
-    ) as http:
+    """Two mirrors, of which the first has nothing. The second first gives the faults in the yielded list."""
+    faults = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def do_GET(self):
+            if "gone" in self.path or not faults:
+                super().do_GET()
+            elif (fault := faults.pop(0)) != "half":
+                self.send_error(fault)
+            else:
+                with self.send_head() as file:
+                    self.wfile.write(file.read(15))
+
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=published)) as http:
         threading.Thread(target=http.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{http.server_port}/"
         monkeypatch.setattr(mnist, "MIRRORS", (f"{address}gone/", address))
         monkeypatch.setenv("REPRODUCTION_CACHE", str(tmp_path / "cache"))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield
+        yield faults
         http.shutdown()
 
 
@@ -66,6 +78,21 @@ def test_a_failed_download_says_what_to_do(server, published):
     (published / f"{IMAGES}.gz").unlink()
     with pytest.raises(UserError, match=rf"Could not download {IMAGES}.*pass --data-dir DIR"):
         mnist.load_mnist(None)
+
+
+def test_a_download_is_tried_again(server):
+    server += [503, "half"]
+    assert mnist.load_mnist(None).test.y.tolist() == [7, 2, 1]
+    assert not server
+
+
+@pytest.mark.parametrize(("fault", "cause"), [(503, "HTTP 503"), ("half", "ended before the file did")])
+def test_each_mirrors_failure_is_named(server, fault, cause, tmp_path):
+    server += [fault] * 3
+    with pytest.raises(UserError, match=f"HTTP 404.*{cause}") as caught:
+        mnist.load_mnist(None)
+    assert "checksum" not in str(caught.value)
+    assert not list((tmp_path / "cache/mnist").iterdir())
 
 
 def test_files_unpacked_and_renamed_by_an_archiver_are_read(published, tmp_path):

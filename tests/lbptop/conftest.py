@@ -51,7 +51,9 @@ def write_frames(tmp_path):
         folder = tmp_path / name
         folder.mkdir(exist_ok=True)
         for file, frame in frames.items():
-            (folder / file).write_bytes(cv2.imencode((folder / file).suffix.lower(), frame)[1].tobytes())
+            suffix = (folder / file).suffix.lower()
+            lossless = [cv2.IMWRITE_TIFF_COMPRESSION, 1] * (suffix == ".tif")
+            (folder / file).write_bytes(cv2.imencode(suffix, frame, lossless)[1].tobytes())
         return folder
 
     return write

@@ -175,7 +175,7 @@ def test_a_damaged_frame_is_named(write_frames, content):
 
 
 def test_too_long_a_video_is_refused_before_it_is_decoded(write_video, noise, monkeypatch):
-    for module in ("_checks", "_sources"):
+    for module in ("_checks", "_video"):
         monkeypatch.setattr(f"lbptop.{module}.MAX_FRAMES", 8)
     assert len(read(write_video("short.avi", noise()[:8]))) == 8
     monkeypatch.delattr("lbptop._sources._grey")

@@ -1,8 +1,10 @@
 """Unpacking a corpus's archives into the cache, once."""
 
+import errno
 import hashlib
 import json
 import lzma
+import re
 import shutil
 import tarfile
 import zipfile
@@ -18,15 +20,20 @@ from reproduction.errors import UserError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 MAX_BYTES = 100 * 2**30
-LAYOUT_VERSION = 1
+LAYOUT_VERSION = 2
 # RuntimeError is how zipfile refuses a password or an unknown compression.
 DAMAGE = (OSError, EOFError, RuntimeError, tarfile.TarError, zipfile.BadZipFile, lzma.LZMAError, zlib.error)
 
 
-def unpack(archives: Sequence[Path], cache: Path) -> Path:
-    """A folder with the contents of ``archives``. It appears whole, and is made again if files go missing."""
+def unpack(archives: Sequence[Path], cache: Path, member: str = "") -> Path:
+    """A folder with those files of ``archives`` whose names have the pattern ``member``.
+
+    It appears whole, and is made again if files go missing.
+    """
     try:
-        key = _key([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in archives])
+        key = _key(
+            [member, *((path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in archives)]
+        )
     except OSError as error:
         raise UserError(f"Cannot unpack {error.filename}: {error.strerror}.") from None
     folder = cache / "unpacked" / key
@@ -41,7 +48,7 @@ def unpack(archives: Sequence[Path], cache: Path) -> Path:
             scratch.mkdir()
             try:
                 for number, archive in enumerate(archives, 1):
-                    _extract(archive, scratch / str(number))
+                    _extract(archive, scratch / f"{number}-{archive.name.partition('.')[0]}", member)
                 (scratch / receipt.name).write_bytes(_inventory(scratch))
                 return scratch.rename(folder)
             finally:
@@ -58,7 +65,7 @@ def _inventory(folder: Path) -> bytes:
     return _key([(relative(path, folder), path.stat().st_size) for path in walk(folder).files]).encode()
 
 
-def _extract(archive: Path, folder: Path) -> None:
+def _extract(archive: Path, folder: Path, member: str) -> None:
     """Write the plain files alone: no links, owners or modes, and nothing outside ``folder``."""
     total = 0
     try:
@@ -71,10 +78,14 @@ def _extract(archive: Path, folder: Path) -> None:
             if path.anchor or any(part == ".." or ":" in part[:2] for part in path.parts):
                 raise UserError(f"{name} would land outside the folder")
             target = folder.joinpath(*path.parts)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with stream, target.open("wb") as copy:
-                shutil.copyfileobj(stream, copy)
+            with stream:
+                if re.search(member, name, re.IGNORECASE):
+                    target.parent.mkdir(parents=True, exist_ok=True)
+                    with target.open("wb") as copy:
+                        shutil.copyfileobj(stream, copy)
     except (UserError, *DAMAGE) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            raise  # no fault of the archive
         cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
         raise UserError(
             f"Cannot unpack {archive}: {cause}. Get it again, or unpack it yourself beside the archive."

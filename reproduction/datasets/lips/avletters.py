@@ -33,6 +33,8 @@ def read_mat(path: Path) -> np.ndarray:
         with path.open("rb") as stream:
             values = sum(math.prod(map(int, shape)) for _, shape, _ in whosmat(stream))
             contents = loadmat(stream, variable_names=VARIABLES) if values <= MAX_VALUES else None
+    except NotImplementedError:
+        raise ClipError("it is a MATLAB 7.3 file, which is HDF5; save it again with -v7") from None
     except Exception:  # SciPy raises errors of a dozen kinds on a damaged file.
         raise ClipError("it is damaged, or not a MATLAB file of version 4 to 7") from None
     if contents is None:

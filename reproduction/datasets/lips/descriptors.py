@@ -2,8 +2,8 @@
 
 import os
 import stat
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,7 +29,7 @@ class Descriptors:
     """One row for each good clip, in the corpus's order.
 
     ``labels`` index the corpus's classes. ``skipped`` gives the cause for each bad clip's name.
-    ``checksum`` is the SHA-256 of the features, speakers and labels.
+    ``checksum`` is the SHA-256 of the features, speakers and labels. ``lengths`` are in frames.
     """
 
     features: np.ndarray
@@ -38,6 +38,30 @@ class Descriptors:
     labels: np.ndarray
     skipped: dict[str, str]
     checksum: str
+    lengths: Sequence[int] = ()
+    warnings: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def remarks(self) -> list[str]:
+        """A line for each clip that is skipped or doubtful, and one by which a cut file shows."""
+        shortest, longest = (
+            f"{self.lengths[at]:,} frames ({self.names[at]})"
+            for at in np.argsort(self.lengths, kind="stable")[[0, -1]]
+        )
+        return [
+            *(f"Skipped {name}: {cause}" for name, cause in self.skipped.items()),
+            *(f"warning: {name}: {warning}" for name, some in self.warnings.items() for warning in some),
+            f"The shortest clip has {shortest}, and the longest {longest}.",
+        ]
+
+
+@dataclass(frozen=True)
+class Described:
+    """One clip's descriptor, and what reading it showed."""
+
+    values: np.ndarray
+    length: int
+    lost: int
+    warnings: tuple[str, ...]
 
 
 def describe_corpus(
@@ -55,6 +79,7 @@ def describe_corpus(
     A further setting, ``normalisations`` or ``views``, names those that the frames pass through first.
     ``mouth`` is "detect", "cropped", or None for what suits the corpus. ``on_clip`` is called in the
     caller's thread after each clip, good or bad. Unless ``skip_bad``, one ``UserError`` lists the bad clips.
+    With it, a video that has lost frames is skipped too.
     """
     if mouth is not None and mouth not in MOUTHS:
         raise UserError(f"mouth must be {' or '.join(MOUTHS)}, not {mouth!r}.")
@@ -63,13 +88,17 @@ def describe_corpus(
     parallel = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)
     results = parallel(delayed(describe)(clip, mouth or clip.mouth) for clip in corpus.clips)
     good: list[Clip] = []
-    skipped = {}
+    skipped, lengths, warnings = {}, [], dict[str, Sequence[str]]()
     for clip, result in zip(corpus.clips, results, strict=True):
         if isinstance(result, str):
             skipped[clip.name] = _portable(result, clip, corpus)
+        elif result.lost and skip_bad:
+            skipped[clip.name] = result.warnings[0]
         else:
-            features[len(good)] = result
+            features[len(good)] = result.values
             good.append(clip)
+            lengths.append(result.length)
+            warnings |= {clip.name: result.warnings} if result.warnings else {}
         on_clip()
     if skipped and not (skip_bad and good):
         raise UserError(_complaint(corpus, skipped))
@@ -78,7 +107,9 @@ def describe_corpus(
     speakers = np.array([clip.speaker for clip in good])
     labels = np.array([corpus.classes.index(clip.label) for clip in good], np.int64)
     names = np.array([clip.name for clip in good])
-    return Descriptors(features, names, speakers, labels, skipped, digest(features, speakers, labels))
+    return Descriptors(
+        features, names, speakers, labels, skipped, digest(features, speakers, labels), lengths, warnings
+    )
 
 
 def _descriptor(frames: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
@@ -95,14 +126,21 @@ def _length(settings: Mapping[str, Any]) -> int:
         raise UserError(f"Bad LBP-TOP settings: {error}") from None
 
 
-def _describe(clip: Clip, mouth: str, settings: Mapping[str, Any], store: Store) -> np.ndarray | str:
+def _describe(clip: Clip, mouth: str, settings: Mapping[str, Any], store: Store) -> Described | str:
     """The descriptor of a clip, or the cause of its failure."""
     try:
         key = key_of(code_version(), mouth, _contents(clip))
         read = partial(read_mouth, clip, mouth)
         if mouth == "detect":
-            read = partial(store.remembered, key, np.ndarray, read)
-        return store.remembered(key_of(key, settings), np.ndarray, lambda: _descriptor(read(), settings))
+            read = partial(store.remembered, key, lbptop.Mouth, read)
+
+        def described() -> Described:
+            found = read()
+            return Described(
+                _descriptor(found.pixels, settings), len(found.pixels), found.lost, found.warnings
+            )
+
+        return store.remembered(key_of(key, settings), Described, described)
     except lbptop.ClipError as error:
         return str(error)
 
@@ -123,12 +161,12 @@ def _complaint(corpus: Corpus, skipped: Mapping[str, str]) -> str:
     return f"{len(skipped):,} of {len(corpus.clips):,} clips{where} cannot be used:\n{listing}{advice}"
 
 
-def read_mouth(clip: Clip, mouth: str) -> np.ndarray:
-    """(frames, 60, 80) uint8. A bad clip raises ``lbptop.ClipError``."""
+def read_mouth(clip: Clip, mouth: str) -> lbptop.Mouth:
+    """Its pixels are (frames, 60, 80). A bad clip raises ``lbptop.ClipError``."""
     source = clip.source
     if isinstance(source, Path) and source.suffix.lower() == avletters.SUFFIX:
         source = avletters.read_mat(source)
-    return lbptop.read_clip(source, mouth=mouth, size=SIZE)
+    return lbptop.read_mouth(source, mouth=mouth, size=SIZE)
 
 
 def _contents(clip: Clip) -> list[str]:

@@ -44,7 +44,7 @@ def find_corpus(name: str, data_dir: Path | None, cache_dir: Path) -> Corpus:
     packed = [path for path in tree.files if path.name.lower().endswith(archives.SUFFIXES)]
     named = [path for path in packed if layout.archive and re.search(layout.archive, path.name.lower())]
     if named and not scan.recordings:
-        unpacked = archives.unpack(named, ours)
+        unpacked = archives.unpack(named, ours, layout.member)
         tree = walk(unpacked)
         scan = layout.scan(tree.files, unpacked)
     if not scan.recordings:

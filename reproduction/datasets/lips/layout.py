@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 import cv2
+import numpy as np
 
-from lbptop import VIDEO_SUFFIXES, ClipError, read_clip
+from lbptop import VIDEO_SUFFIXES, ClipError, read_mouth
 
-# The full-face releases are 480 and 1,080 pixels high; a mouth is a small part of that.
-FACE_HEIGHT = 288
+#: A lower frame is a mouth. So is a higher one, unless one of the first ``PROBES`` files shows a face.
+FACE_HEIGHT, PROBES = 288, 3
 #: The advice for a corpus that anyone can download.
 GET_IT = "Get it from {} and pass the folder that holds it as --data-dir."
 
@@ -53,7 +56,8 @@ class Layout:
     """How one corpus is delivered.
 
     ``scan`` takes the files and the folder that was searched. ``archive`` is a pattern for the names of
-    archives worth unpacking. ``preferred`` wins where faces and crops hold equally many utterances.
+    archives worth unpacking, and ``member`` for those of their files.
+    ``preferred`` wins where faces and crops hold equally many utterances.
     """
 
     title: str
@@ -62,24 +66,32 @@ class Layout:
     advice: str
     classes: tuple[str, ...] = ()
     archive: str | None = None
+    member: str = ""
     published: tuple[int, int, int] | None = None
     preferred: str = "cropped"
 
 
-def face_or_crop(files: Iterable[Path]) -> str | None:
-    """The ``mouth`` of the first readable file, if any. Some corpora come both ways under the same names."""
-    for path in filter(os.path.isfile, files):
-        if (height := _height(path)) > 0:
-            return "detect" if height >= FACE_HEIGHT else "cropped"
-    return None
+def face_or_crop(files: Iterable[Path], release: tuple[int, int]) -> str | None:
+    """The ``mouth`` of some like files, if any is readable. Some corpora come both ways under the same names.
+
+    Frames with the height and width of the makers' ``release`` are faces. Other large ones must show one.
+    """
+    frames = (frame for path in filter(os.path.isfile, files) if (frame := _first_frame(path)) is not None)
+    found = None
+    for frame in islice(frames, PROBES):
+        if len(frame) < FACE_HEIGHT:
+            return "cropped"
+        with suppress(ClipError):
+            if frame.shape[:2] == release or read_mouth([frame]):
+                return "detect"
+        found = "cropped"
+    return found
 
 
-def _height(path: Path) -> float:
-    """Of a video, only the header is read."""
+def _first_frame(path: Path) -> np.ndarray | None:
     if path.suffix.lower() in VIDEO_SUFFIXES:
-        capture = cv2.VideoCapture(os.fsencode(path), cv2.CAP_FFMPEG)  # type: ignore[call-overload]
-        return capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-    try:
-        return read_clip([path], mouth="cropped").shape[1]
-    except ClipError:
-        return 0
+        found, frame = cv2.VideoCapture(os.fsencode(path), cv2.CAP_FFMPEG).read()  # type: ignore[call-overload]
+        return frame[..., ::-1] if found else None
+    with suppress(ClipError):
+        return read_mouth([path], mouth="cropped").pixels[0]
+    return None

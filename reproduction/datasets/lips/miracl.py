@@ -37,7 +37,7 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
             elif 1 <= int(name[3]) <= len(PHRASES):
                 speakers[path.parents[3]][path.parent, suffix].append(path)
     for home, clips in speakers.items():
-        speaker, mouth = home.name.upper(), face_or_crop(frames[0] for frames in clips.values())
+        speaker, mouth = home.name.upper(), face_or_crop((frames[0] for frames in clips.values()), (480, 640))
         for (folder, _), frames in clips.items():
             phrase, repeat = PHRASES[int(folder.parent.name) - 1], str(int(folder.name))
             found.recordings.append(Recording(speaker, phrase, repeat, folder, mouth, tuple(frames)))

@@ -22,6 +22,7 @@ PHRASES = (
 )
 STEMS = ("excuse", "goodby", "hello", "how", "nice", "seeyou", "sorry", "thank", "time", "welcome")
 PHRASE_OF = dict(zip(STEMS, PHRASES, strict=True)) | {text.lower().replace(" ", ""): text for text in PHRASES}
+PHRASE_OF["thanks"] = PHRASE_OF["thank"]
 ON_REQUEST = "The University of Oulu hands {} out on request; pass its folder as --data-dir."
 
 SPEAKER = re.compile(r"p(\d+)", re.IGNORECASE)

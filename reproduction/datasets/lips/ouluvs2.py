@@ -10,6 +10,8 @@ from reproduction.datasets.lips.layout import Layout, Recording, Scan, face_or_c
 from reproduction.datasets.lips.ouluvs import ON_REQUEST, PHRASES
 
 VIDEO = re.compile(r"s(\d+)_v(\d+)_u(\d+)", re.IGNORECASE)
+#: What the makers call their crops, which are as large as some videos of faces.
+CROPS = re.compile(r"cropped[ _-]?mouth", re.IGNORECASE)
 FRONTAL = 1
 REPEATS = 3
 UTTERANCES = range(31, 61)
@@ -28,8 +30,9 @@ def scan(files: Sequence[Path], top: Path) -> Scan:
             else:
                 phrase, repeat = divmod(UTTERANCES.index(utterance), REPEATS)
                 folders[path.parent][path] = f"s{speaker}", PHRASES[phrase], str(repeat)
-    for videos in folders.values():
-        mouth = face_or_crop(videos)
+    for folder, videos in folders.items():
+        named = CROPS.search("/".join(folder.parts[-3:]))
+        mouth = "cropped" if named else face_or_crop(videos, (1080, 1920))
         found.recordings += [Recording(*utterance, path, mouth) for path, utterance in videos.items()]
     return found
 
@@ -40,5 +43,6 @@ LAYOUT = Layout(
     example="s1_v1_u31.mp4",
     advice=ON_REQUEST.format("OuluVS2"),
     classes=PHRASES,
-    archive=r"oulu[ _-]?vs[ _-]?2(?!\d)",
+    archive=r"oulu[ _-]?vs[ _-]?2(?!\d)|^cropped_mouth_mp4_phrase|^orig_s\d+",
+    member=r"_v0*1_u0*(3[1-9]|[45]\d|60)\.",
 )

@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 from numpy.lib import format as npy
 
-from reproduction.errors import UserError
+from reproduction.errors import UserError, WriteError
 from reproduction.files import atomic
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -49,8 +49,8 @@ def write_rows(path: Path | str, names: Sequence[str], blocks: Blocks, *, key: s
             if suffix in SEPARATORS:
                 return _write_table(scratch, names, blocks, SEPARATORS[suffix])
             return _write_arrays(scratch, blocks, key if suffix == ".npz" else None)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from None
+    except WriteError as error:
+        raise UserError(str(error)) from None
 
 
 def _id_names(ids: Collection[str], taken: Collection[str]) -> list[str]:

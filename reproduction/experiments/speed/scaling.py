@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from reproduction.experiments.speed.protocol import Setup
+from reproduction.files import writing
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.report.tables import Grid
 
@@ -39,7 +40,8 @@ class Growth:
 
 def _write(setup: Setup, path: Path, rows: int) -> None:
     X = setup.dataset().train.X
-    np.save(path, np.resize(X, (rows, X.shape[1])))
+    with writing(path):
+        np.save(path, np.resize(X, (rows, X.shape[1])))
 
 
 def _peak_megabytes() -> float:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from reproduction.datasets.user import read_training
 from reproduction.experiments.speed.protocol import Setup
+from reproduction.files import writing
 from reproduction.learning import model_file
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
@@ -60,7 +61,10 @@ def _seconds(compiled: Path, *words: object) -> float:
 
 def _write_table_and_model(setup: Setup, table: Path, model: Path) -> int:
     X, y = setup.dataset().train
-    pd.DataFrame((255 * X).round().astype(int)).add_prefix("pixel").assign(label=y).to_csv(table, index=False)
+    with writing(table):
+        pd.DataFrame((255 * X).round().astype(int)).add_prefix("pixel").assign(label=y).to_csv(
+            table, index=False
+        )
     data, units = read_training(table, target="label"), setup.sizes.layers[0][1]
     scaling, stack = Scaling.of(data.X), StackedAutoencoder((units, units // 2), epochs=0)
     tuned = FineTunedClassifier(stack, epochs=1, random_state=setup.seed).fit(scaling(data.X), data.y)

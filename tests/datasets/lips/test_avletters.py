@@ -50,3 +50,10 @@ def test_a_cut_file_is_a_bad_clip(write, length):
     path.write_bytes(path.read_bytes()[:length])
     with pytest.raises(ClipError, match="damaged"):
         avletters.read_mat(path)
+
+
+def test_a_file_of_matlab_7_3_is_named_as_such(write, find, describe):
+    write.avletters()
+    header = b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM"
+    write.path("avletters/Lips/A2_Yi-lips.mat").write_bytes(header.ljust(512) + b"\x89HDF\r\n\x1a\n")
+    assert "MATLAB 7.3" in describe(find("avletters"), skip_bad=True).skipped["A2_Yi-lips.mat"]

@@ -134,3 +134,15 @@ def test_a_cache_that_cannot_be_written(corpus, write, jobs):
     write.junk("file")
     with pytest.raises(UserError, match="Cannot write to the cache"):
         describe_corpus(corpus, {}, write.root / "file", jobs=jobs)
+
+
+def test_a_video_that_lost_frames_is_named_or_skipped_also_from_the_cache(write, find, describe):
+    for name in ("a/no/1", "a/yes/1", "b/no/1", "c/no/1", "c/no/2"):
+        write.video(f"{name}.avi", write.mouth(name, 30))
+    content = bytearray(write.path("c/no/2.avi").read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 3000] = bytes(3000)
+    write.path("c/no/2.avi").write_bytes(content)
+    warning, lengths = describe(find("folder"), mouth="cropped").remarks()
+    assert warning.startswith("warning: c/no/2.avi: the video is damaged")
+    assert "(c/no/2.avi), and the longest 30 frames" in lengths
+    assert list(describe(find("folder"), mouth="cropped", skip_bad=True).skipped) == ["c/no/2.avi"]

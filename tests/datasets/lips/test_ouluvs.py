@@ -116,3 +116,10 @@ def test_faceless_videos_are_refused_with_the_way_out(write, find, describe):
     with pytest.raises(UserError, match=r"(?s)6 of 6 clips.*face.*--mouth cropped"):
         describe(find("ouluvs"), skip_bad=True)
     assert len(describe(find("ouluvs"), mouth="cropped").names) == 6
+
+
+def test_thanks_is_thank_you(write, find):
+    for speaker in (1, 2, 3):
+        for stem in ("Hello1", "Thanks1", "Thank2"):
+            write.video(f"P00{speaker}/{stem}/{stem}.avi")
+    assert [clip.label for clip in find("ouluvs").clips] == ["Hello", "Thank you", "Thank you"] * 3

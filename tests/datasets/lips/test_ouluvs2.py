@@ -1,3 +1,7 @@
+import shutil
+from itertools import product
+
+import cv2
 import numpy as np
 
 import lbptop
@@ -42,3 +46,26 @@ def test_a_wholly_damaged_speaker_is_reported_not_dropped(write, find, describe)
     videos(write, "crops")
     write.junk("crops/3/s3_v1_u31.mp4")
     assert list(describe(find("ouluvs2"), skip_bad=True).skipped) == ["3/s3_v1_u31.mp4"]
+
+
+def pack(write, name, folder):
+    shutil.make_archive(str(write.root / name), "zip", write.root / folder)
+    shutil.rmtree(write.root / folder)
+
+
+def test_the_makers_archives_are_taken_as_they_are(write, find, cache):
+    for speaker in (1, 2, 53):
+        for name in ("v1_u31", "v1_u60", "v2_u31", "v1_u1"):
+            write.video(f"faces/s{speaker}_{name}.mp4", write.face())
+        pack(write, f"orig_s{speaker}", "faces")
+    assert [clip.mouth for clip in find("ouluvs2").clips] == ["detect"] * 6
+    assert len(list(cache.rglob("*.mp4"))) == 6
+    for speaker, utterance in product((1, 2, 53), (31, 60)):
+        write.video(f"crops/{speaker}/1/s{speaker}_v1_u{utterance}.mp4", write.face())
+    pack(write, "cropped_mouth_mp4_phrase", "crops")
+    assert [clip.mouth for clip in find("ouluvs2").clips] == ["cropped"] * 6
+
+
+def test_a_large_mouth_is_no_face(write, find):
+    videos(write, "mine", frames=[cv2.resize(write.face()[0][125:170, 130:195], (460, 320))] * 2)
+    assert {clip.mouth for clip in find("ouluvs2").clips} == {"cropped"}
