@@ -33,7 +33,7 @@ def has_gpu() -> bool:
 
     A plug-in that finds no device logs a traceback or raises. JAX is then held to the CPU.
     """
-    if not entry_points(group="jax_plugins"):
+    if not (entry_points(group="jax_plugins") and find_spec("jax")):
         return False
     jax, log = import_module("jax"), logging.getLogger("jax._src.xla_bridge")
     was_off, log.disabled = log.disabled, True

@@ -46,11 +46,11 @@ def draw_seed(random_state: Any) -> int:
 
 def validated(estimator: Any, X: Any, *y: Any, **options: Any) -> Any:
     """scikit-learn's ``validate_data``, to which pandas' missing values among objects come as NaN."""
-    if getattr(X, "dtype", object) == np.object_:
+    kinds = X.dtypes.tolist() if hasattr(X, "iloc") and X.ndim == 2 else [getattr(X, "dtype", None)]
+    if isinstance(X, list) or any(kind == np.object_ for kind in kinds):
         import pandas as pd  # Slow to import, and arrays of numbers do without it.
 
-        if isinstance(X, pd.DataFrame):
-            X = X.mask(X.isna(), np.nan)
-        elif isinstance(X, np.ndarray | list) and (gaps := pd.isna(cells := np.asarray(X, object))).any():
-            X = np.where(gaps, np.nan, cells)
+        if np.any(gaps := pd.isna(cells := np.asarray(X, object))):
+            cells = np.where(gaps, np.nan, cells)
+            X = pd.DataFrame(cells, X.index, X.columns) if isinstance(X, pd.DataFrame) else cells
     return validate_data(estimator, X, *y, **options)

@@ -225,3 +225,28 @@ def test_the_tutorial(tmp_path):
     assert predicted.id.equals(truth.id)
     assert (predicted.target == truth.target).mean() > 0.9
     assert len(pd.read_csv(tmp_path / "features.csv")) == len(truth)
+
+
+@pytest.mark.parametrize("column", ["ticked", "milliseconds", "weekend"])
+def test_a_column_that_is_easy_to_lose_is_learned_from_a_workbook(column, tmp_path, capsys):
+    rng = np.random.default_rng(0)
+    yes = rng.random(200) < 0.5
+    days = 7 * rng.integers(50, size=200) + np.where(yes, 5, rng.integers(5, size=200))
+    values = {
+        "ticked": np.where(yes, 1, np.nan),
+        "milliseconds": 1_700_000_000_000 + 20_000 * yes + rng.integers(10_000, size=200),
+        "weekend": pd.Timestamp("2024-01-01") + pd.to_timedelta(days, "D"),
+    }
+    table = pd.DataFrame({"noise": rng.random(200), "x": values[column], "kind": np.where(yes, "None", "1")})
+    table.to_excel(tmp_path / "in.xlsx", sheet_name="Data", index=False)
+    table.to_csv(tmp_path / "in.csv", encoding="utf-16", index=False)
+    assert learn("fit", tmp_path / "in.xlsx", "--sheet", "data", *FIT, "-o", tmp_path / "m") == 0
+    capsys.readouterr()
+    assert (
+        learn(
+            "predict", tmp_path / "m", tmp_path / "in.csv", "--encoding", "utf-16", "-o", tmp_path / "o.csv"
+        )
+        == 0
+    )
+    assert capsys.readouterr().err.startswith("Wrote")
+    assert (pd.read_csv(tmp_path / "o.csv", dtype=str, na_filter=False).kind == table.kind).mean() > 0.97

@@ -106,3 +106,15 @@ def test_what_cannot_fit_in_memory_is_refused_with_the_figure(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=8e9))
     with pytest.raises(ValueError, match=r"100,000 rows of 50,000 columns.* 80\.\d GB .* 8\.0 GB is free"):
         SwarmFeatureLearner().fit(sparse.eye_array(100_000, 50_000))
+
+
+def test_pandas_missing_values_among_objects_are_nan():
+    gappy = FRAME.mask(FRAME > 1000)
+    objects = gappy.astype(object).where(gappy.notna(), pd.NA)
+    expected = (fitted := learner().fit(objects, Y)).transform(gappy)
+    np.testing.assert_array_equal(fitted.transform(objects), expected)
+    np.testing.assert_array_equal(
+        learner().fit(objects.to_numpy(), Y).transform(objects.to_numpy()), expected
+    )
+    with pytest.raises(ValueError, match="NaN"):
+        StackedAutoencoder().fit(objects)

@@ -98,6 +98,15 @@ def test_a_model_file_opens_in_python_and_can_be_saved_again():
         assert model.about == json.loads(bytes(stored["header"]))["about"]
 
 
+def test_version_1_of_the_model_file_learns_which_columns_are_binary():
+    with np.load("wine.model") as stored:
+        arrays = dict(stored)
+    arrays["knots"][:, 0] = np.linspace(0, 1, 9)
+    np.savez("binary.npz", **arrays)
+    schema = model_file.load("binary.npz").schema
+    assert [schema.columns[at].form for at in schema.used[:3]] == ["binary", "", ""]
+
+
 def test_the_settings_in_a_file_of_lbptop_give_its_features():
     with np.load("lbptop.npz") as stored:
         again = lbptop.LBPTOP(**json.loads(str(stored["settings"]))).transform(make.CLIPS[:1])

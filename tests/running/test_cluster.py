@@ -3,7 +3,9 @@
 import json
 import os
 import signal
+from concurrent.futures import BrokenExecutor
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -16,6 +18,7 @@ from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 from reproduction.search.space import Ranges
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 cluster = pytest.importorskip("reproduction.running.cluster")
 
@@ -75,3 +78,14 @@ def test_the_workers_choose_the_backend_and_get_the_memory_settings(tmp_path, mo
 def test_a_bad_address_is_named():
     with pytest.raises(UserError, match="No Dask scheduler answers at nonsense://"):
         cluster.ClusterPool("nonsense://127.0.0.1")
+
+
+def test_a_task_that_kills_its_workers_ends_as_a_local_one_does(monkeypatch):
+    monkeypatch.setattr(cluster, "execute", lambda *given: os._exit(1))
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        distributed.LocalCluster(**OPTIONS | {"n_workers": 1}) as local,
+        closing(cluster.ClusterPool(local.scheduler_address)) as pool,
+        pytest.raises(BrokenExecutor),
+    ):
+        pool.submit(partial(len), pool.send("data", X)).result()
