@@ -11,26 +11,22 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
-import cv2
 import numpy as np
 from tqdm import tqdm
 
 from lbptop._batch import Settings, describe_into, empty_features
-from lbptop._checks import ClipError, Pixels, naming
+from lbptop._checks import ClipError, naming
 from lbptop._reading import Mouth
-from lbptop._regions import resize
+from lbptop.sheet import MAX_ROWS, contact_sheet, tiles
+from lbptop.tree import placed
 
 FORMAT_VERSION = 1
-# The contact sheet of the crops, to check by eye that the mouth is inside.
-HEIGHT, WIDTH = 60, 80
-COLUMNS = 15
-MAX_ROWS = 1000
-CAPTION = 18
 
 
 def run(flags: Namespace) -> None:
     """Describe every clip, name the bad ones, and write the outputs."""
-    videos = flags.videos
+    places = [place for name in flags.videos for place in placed(name)]
+    videos, by_name = [place.path for place in places], {place.path: place for place in places}
     settings = Settings.of(flags)
     features = empty_features(len(videos), settings)
     check_output(flags.output, ".npz", videos)
@@ -71,6 +67,8 @@ def run(flags: Namespace) -> None:
             format_version=FORMAT_VERSION,
             features=features[: len(names)],
             names=np.array(names, str),
+            speakers=np.array([by_name[name].speaker for name in names], str),
+            labels=np.array([by_name[name].label for name in names], str),
             lengths=lengths,
             boxes=np.concatenate([clip.boxes for clip in clips]),
             warnings=np.array(["; ".join(clip.warnings) for clip in clips], str),
@@ -118,26 +116,3 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
             scratch.replace(path)
         finally:
             scratch.unlink(missing_ok=True)
-
-
-def tiles(clip: Pixels, clips: int) -> Pixels:
-    """Every frame in rows, or evenly spaced ones if they pass one clip's share of a sheet of ``clips``."""
-    count = min(len(clip), COLUMNS * (MAX_ROWS // clips))
-    scale = min(HEIGHT / clip.shape[1], WIDTH / clip.shape[2])
-    height, width = (max(round(side * scale), 1) for side in clip.shape[1:])
-    rows = np.full((-(-count // COLUMNS) * (HEIGHT + 1), COLUMNS * (WIDTH + 1)), 255, np.uint8)
-    for i, t in enumerate(np.linspace(0, len(clip) - 1, count).round().astype(int)):
-        top, left = i // COLUMNS * (HEIGHT + 1), i % COLUMNS * (WIDTH + 1)
-        rows[top : top + height, left : left + width] = resize(clip[t], (height, width))
-    return rows
-
-
-def contact_sheet(names: Sequence[str], strips: Sequence[Pixels]) -> bytes:
-    """A PNG of each clip's ``tiles`` under its name."""
-    parts = []
-    for name, strip in zip(names, strips, strict=True):
-        caption = np.full((CAPTION, strip.shape[1]), 255, np.uint8)
-        text = name[-120:].encode(errors="replace").decode()
-        cv2.putText(caption, text, (2, CAPTION - 5), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0,), 1, cv2.LINE_AA)
-        parts += [caption, strip]
-    return cv2.imencode(".png", np.vstack(parts))[1].tobytes()

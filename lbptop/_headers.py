@@ -10,10 +10,15 @@ from lbptop._checks import ClipError
 
 #: Matroska's own duration covers the sound too. Most writers add that of each track as a tag.
 TRACK_DURATION = re.compile(rb"DURATION(?:\x44\x7a.{4,5})?\x44\x87.{1,8}?(\d\d):(\d\d):(\d\d\.\d+)", re.S)
+#: Those tags count from 0, and the first cluster may start later.
+FIRST_TIME = re.compile(rb"\x1f\x43\xb6\x75.{1,14}?\xe7([\x81-\x88])(.{8})", re.S)
 
 
 class Header(NamedTuple):
-    """``seconds`` is the length of the picture alone. ``matrix`` is (a, b, c, d) of MP4's display matrix."""
+    """``seconds`` is the length of the picture alone. ``matrix`` is (a, b, c, d) of MP4's display matrix.
+
+    The ``container`` "stream" shows no cut: it states no length of the picture, or ends as it should.
+    """
 
     container: str = ""
     seconds: float | None = None
@@ -31,13 +36,27 @@ def read_header(path: Path) -> Header:
             return Header("avi")
         if head.startswith(b"\x1a\x45\xdf\xa3"):
             tags = (3600 * int(h) + 60 * int(m) + float(s) for h, m, s in TRACK_DURATION.findall(head))
-            return Header("matroska", min(tags, default=None))
+            start = (
+                int.from_bytes(found[2][: found[1][0] & 15]) / 1000
+                if (found := FIRST_TIME.search(head))
+                else 0
+            )
+            return Header("matroska", min((end - start * (start > 0.1) for end in tags), default=None))
         if head.startswith(b"\0\0\1") or b"GG" in (head[0:189:188], head[4:197:192]):
-            return Header("mpeg")
+            return Header("stream")
+        if head.startswith(b"FLV") and _ends_in_a_tag(stream, length):
+            return Header("stream")
         try:
             return _movie(stream, length)
         except (struct.error, ZeroDivisionError):
             return Header()
+
+
+def _ends_in_a_tag(stream: BinaryIO, length: int) -> bool:
+    """A whole FLV file ends in the size of its last tag."""
+    stream.seek(max(0, length - 4))
+    stream.seek(max(0, length - 4 - int.from_bytes(stream.read(4))))
+    return stream.read(1) in (b"\x08", b"\x09", b"\x12")
 
 
 def _boxes(stream: BinaryIO, start: int, end: int, wanted: bytes) -> Iterator[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
 from fnmatch import fnmatchcase
@@ -28,7 +29,7 @@ def read_image(path: Path) -> np.ndarray:
     raise ClipError(f"frame {path.name} is empty, damaged or not an image")
 
 
-def frame_files(folder: Path, pattern: str | None) -> list[Path]:
+def frame_files(folder: Path, pattern: str | None, note: Callable[[str], object]) -> list[Path]:
     """The frames in a folder, ordered by the numbers in their names."""
     named = (path for path in folder.iterdir() if path.suffix.lower() in IMAGE_SUFFIXES)
     images = [path for path in named if not path.name.startswith(".") and not path.is_dir()]
@@ -39,7 +40,12 @@ def frame_files(folder: Path, pattern: str | None) -> list[Path]:
         raise ClipError(f"the folder holds no frames ({wanted}); videos are given one by one")
     keys = _keys(images)
     images.sort(key=lambda path: (keys[path], path.name))
-    return _main_sequence(images, keys) if pattern is None else images
+    frames = _main_sequence(images, keys) if pattern is None else images
+    if pattern is None and len(frames) > 4 and len(keys[frames[0]]) > 1:
+        steps = np.diff([float(keys[path][-2]) for path in frames])
+        if np.mean(steps == 1) > 0.7 and (missing := int(steps[steps > 1].sum() - np.sum(steps > 1))):
+            note(f"the frames' numbers skip {missing:,}, first after {frames[np.argmax(steps > 1)].name}")
+    return frames
 
 
 def _keys(images: list[Path]) -> dict[Path, Key]:

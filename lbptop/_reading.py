@@ -134,7 +134,7 @@ class Reading:
     def read(self, source: Source) -> Mouth:
         """For a caller that has checked the settings and names the errors itself."""
         losses, notes, boxes = [0], list[str](), list[Box]()
-        frames = open_frames(source, self.pattern, losses.append)
+        frames = open_frames(source, self.pattern, losses.append, notes.append)
         if self.eyes is not None:
             crops = mouths_by_eyes(frames, _eye_positions(self.eyes))
         elif self.box is None and self.mouth == "detect":

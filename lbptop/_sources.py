@@ -38,7 +38,9 @@ def source_name(source: Source, unnamed: str = "array") -> str:
     return str(paths[0].parent) if paths else unnamed
 
 
-def open_frames(source: Source, pattern: str | None, on_loss: Callable[[int], object]) -> Frames:
+def open_frames(
+    source: Source, pattern: str | None, on_loss: Callable[[int], object], note: Callable[[str], object]
+) -> Frames:
     """The frames of any kind of source. At the end of a video, ``on_loss`` hears how many it has lost."""
     if isinstance(source, str | os.PathLike):
         if not os.fspath(source):
@@ -47,7 +49,7 @@ def open_frames(source: Source, pattern: str | None, on_loss: Callable[[int], ob
         if not path.is_dir():
             _check_video_file(path)
             return _in_8_bits(partial(video_frames, path, on_loss))
-        paths = frame_files(path, pattern)
+        paths = frame_files(path, pattern, note)
     else:
         paths = _paths(source)
     if paths:

@@ -16,6 +16,8 @@ from lbptop._headers import Header, read_header
 PATIENCE = 250
 #: A length that covers the sound too may pass the picture's by so many seconds.
 SLACK = 0.25
+#: More gaps in time show a varying frame rate and no damage, unless they lie within so many frames.
+MOST_HOLES, HOLE_FRAMES = 3, 16
 DEEP_GREY = int.from_bytes(b"Y1\0\x10", "little")
 
 
@@ -75,7 +77,9 @@ def _shortfall(header: Header, stated: float, rate: float, times: Sequence[float
         return round(short)
     if len(steps) and np.median(steps) > 1.5:
         return 0  # the rate is that of a clock, or of fields, and so the count is too
-    slack = inf if header.container == "mpeg" else SLACK * rate
+    slack = inf if header.container == "stream" else SLACK * rate
     if header.seconds:  # an MP4 that was trimmed without decoding holds frames that it does not show
         short, slack = min(short, header.seconds * rate - len(times)), 2.5
-    return round(short if short - gaps > slack else min(gaps, short))
+    places = np.flatnonzero(steps > 1.5)
+    holes = gaps * (len(places) <= MOST_HOLES or np.ptp(places) < HOLE_FRAMES)
+    return round(holes + short - gaps if short - gaps > slack else min(holes, short))

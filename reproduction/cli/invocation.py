@@ -35,6 +35,7 @@ START_SECONDS = 8
 BUDGETS = ("smoke", "quick", "standard", "large")
 #: Flags whose values are private to a machine, and what the provenance says in their place.
 PLACEHOLDERS = {"data_dir": "DIR", "out": "OUT", "scheduler": "ADDRESS", "page": "PAGE"}
+PLACEHOLDERS |= {"features": "FILE", "preview": "SHEET"}
 
 
 def make_parser(

@@ -5,7 +5,7 @@ from typing import Any
 
 from reproduction.errors import UserError
 from reproduction.experiments.costs.tables import costs
-from reproduction.experiments.lips import tables as lips
+from reproduction.experiments.lips import claims as lips
 from reproduction.experiments.mnist import claims as mnist
 from reproduction.experiments.reading import DEFAULT
 from reproduction.experiments.searches import tables as searches
@@ -27,6 +27,7 @@ CLAIMS: dict[str, Rule] = {
     "Algorithm 1 beats a random search with our fitness": searches.algorithm1_against_random,
     "Eq. 14 trains as printed": mnist.equation_14,
     "mSDA features beat LBP-TOP + SVM": lips.lip_reading,
+    "Zhao et al.'s baseline has its published accuracy on AVLetters": lips.zhao_on_avletters,
     "The cost function matters": costs,
     "Ours: the improved track beats the paper on MNIST": mnist.improved_mnist,
     "Ours: the improved swarm beats a random search": searches.swarm_against_random,

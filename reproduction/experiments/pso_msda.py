@@ -15,6 +15,7 @@ from reproduction.running.timing import pretraining_seconds
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
 from reproduction.search.fitness import paper_fitness
 from reproduction.search.space import Candidate, Ranges
+from reproduction.search.ties import ranked
 
 #: What the swarm does not choose, by the equations.
 MSDA = Stack(kind="mdae", cost="paper", noise_model="maskout")
@@ -86,8 +87,8 @@ def train_best(
     A stack may survive a particle's short training and diverge in the full one. It then has the worst
     fitness, like any that diverges, and the next best takes its place.
     """
-    ranked = sorted((one for one in history if np.isfinite(one.fitness)), key=lambda one: one.fitness)
-    for rejected, candidate in enumerate(ranked):
+    finite = (one for one in history if np.isfinite(one.fitness))
+    for rejected, candidate in enumerate(ranked(finite, lambda one: one.fitness)):
         with suppress(DivergenceError):
             stack = candidate.settings.stack(base)
             return stack, runner.call(call(stack), 0 if rejected else estimate), rejected

@@ -16,6 +16,7 @@ from sklearn.manifold import TSNE
 from reproduction.report.cells import LEVEL, mcnemar, paired_test
 from reproduction.report.figures import panels
 from reproduction.search.space import Candidate
+from reproduction.search.ties import first_best
 
 Losses = Mapping[str, np.ndarray]
 NAMES = {"raw": "raw columns", "pca": "PCA", "learned": "learned features"}
@@ -66,7 +67,7 @@ def method(losses: Losses, labelled: bool) -> str:
 
 def verdict(losses: Losses, labelled: bool) -> str:
     """The learned features against the better of the other two, in a paired test."""
-    rival = min(("raw", "pca"), key=lambda kind: losses[kind].mean())
+    rival = first_best(("raw", "pca"), lambda kind: losses[kind].mean())
     ours, theirs = losses["learned"], losses[rival]
     p = mcnemar(ours > 0, theirs > 0) if labelled else paired_test(ours.tolist(), theirs.tolist()).p
     figures = f"{ours.mean():.1f}% against {theirs.mean():.1f}% for {NAMES[rival]} (p = {p:.2g})"
@@ -106,7 +107,9 @@ def _map(features: np.ndarray, labels: np.ndarray | None, seed: int) -> str:
     points = (10, 10) + (points - points.min(axis=0)) / (np.ptp(points, axis=0) + 1e-9) * (680, 460)
     names = [""] * len(points) if labels is None else labels.tolist()
     classes, counts = np.unique(names, return_counts=True)
-    colours = dict(zip(sorted(classes[np.argsort(-counts)[: len(COLOURS)]]), COLOURS, strict=False))
+    colours = dict(
+        zip(sorted(classes[np.argsort(-counts, kind="stable")[: len(COLOURS)]]), COLOURS, strict=False)
+    )
     dots = "".join(
         f'<circle cx="{x:.0f}" cy="{y:.0f}" r="3.5" fill="{colours.get(name, "black")}">'
         f"<title>{escape(name)}</title></circle>"

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from reproduction.datasets.user import Training
 from reproduction.learning.fitting import hold_out
 from reproduction.models.network import Network
+from reproduction.search.ties import first_best
 
 #: The most rows that are held out, and that the simple models train on.
 HELD_ROWS, TRAINING_ROWS = 2000, 10_000
@@ -56,7 +57,7 @@ def _guess(known: np.ndarray, targets: np.ndarray, held: np.ndarray, split: Spli
         return np.mean(guesses != targets[valid] if targets.ndim == 1 else (guesses - targets[valid]) ** 2)
 
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        best = min((0.1, 1.0, 10.0, 100.0, 1000.0), key=loss)
+        best = first_best((0.1, 1.0, 10.0, 100.0, 1000.0), loss)
         return model.fit(known, targets, sample_weight=best).predict(held)
 
 

@@ -120,7 +120,7 @@ def paired_test(first: Sequence[float], second: Sequence[float]) -> Difference:
 def holm(tests: Sequence[T]) -> list[T]:
     """The tests with Holm's adjusted p-values, which bound the chance of any false finding among them."""
     p = np.array([test.p for test in tests])
-    order, adjusted = np.argsort(p), np.empty(len(p))
+    order, adjusted = np.argsort(p, kind="stable"), np.empty(len(p))
     adjusted[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
     return [replace(test, p_holm=min(float(one), 1.0)) for test, one in zip(tests, adjusted, strict=True)]
 

@@ -20,6 +20,7 @@ from reproduction.search.algorithm1 import Best, Particle
 from reproduction.search.fitness import Score, cutoffs, train_candidate
 from reproduction.search.plan import Plan
 from reproduction.search.space import Candidate, Choice, Cube
+from reproduction.search.ties import first_best
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
 PARTICLES = 3
@@ -52,7 +53,7 @@ def most_promising(positions: np.ndarray, tried: Sequence[Best], cube: Cube) -> 
     process = GaussianProcessRegressor(RBF(SMOOTHNESS), alpha=NOISE, optimizer=None)
     process.fit(cube.coordinates(np.array(known)), stats.norm.ppf((ranks - 0.5) / len(ranks)))
     mean, deviation = process.predict(cube.coordinates(positions), return_std=True)
-    return int(np.argmax(mean + deviation))
+    return first_best(range(len(positions)), (-mean - deviation).tolist().__getitem__)
 
 
 def move(p: Particle, g: Best, choose: Callable[[np.ndarray], int], rng: np.random.Generator) -> None:

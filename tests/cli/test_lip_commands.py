@@ -4,9 +4,11 @@ from importlib.resources import files
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 
 from reproduction import ouluvs_loso, table1, table5
+from reproduction.experiments.lips.registry import methods
 
 DEMO = ["--corpus", "demo", "--budget", "smoke", "--track", "both"]
 
@@ -31,7 +33,7 @@ def test_with_no_data_the_default_command_names_the_source_and_the_demo(tmp_path
 def test_table_5_without_ouluvs_shows_no_figure_as_ours(tmp_path):
     assert table5.main(["--out", str(tmp_path)]) == 0
     cells = read(tmp_path / "sui2017/table5.json")["cells"]
-    assert [cell["verdict"] for cell in cells] == ["not run", "quoted", "quoted", "not run"]
+    assert [cell["verdict"] for cell in cells] == ["not run"] * 4
     assert [cell["value"] for cell in cells] == [None] * 4
     assert "67.3" not in (tmp_path / "sui2017/table5.csv").read_text(encoding="utf-8")
 
@@ -51,10 +53,13 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(demo):
         confusion = np.array(document["details"]["confusion"][cell["row"]])
         assert cell["value"] == pytest.approx(100 * confusion.trace() / confusion.sum())
         assert len(cell["runs"]) == len(document["details"]["speakers"])
-    segmented, pooled, msda, chosen, improved, _, _ = (cell["value"] for cell in document["cells"])
-    assert min(segmented, chosen, improved) > 70
-    assert [cell["track"] for cell in document["cells"]] == ["paper"] * 3 + ["improved"] * 4
-    assert ["speaker-adapted" in cell["row"] for cell in document["cells"]] == [False] * 5 + [True] * 2
+    values = {cell["id"]: cell["value"] for cell in document["cells"]}
+    pooled, msda, chosen, improved = map(values.get, ("pooled", "msda", "chosen_svm", "improved_msda"))
+    assert min(values["segmented"], values["zhao"], values["tsrvf"], chosen, improved) > 70
+    assert [cell["track"] for cell in document["cells"]] == [method.track for method in methods().values()]
+    assert all(("speaker-adapted" in cell["row"]) == ("adapted" in cell["id"]) for cell in document["cells"])
+    clips = pd.read_csv(demo / "lipreading/demo_predictions.csv")
+    assert values == pytest.approx({name: 100 * (clips[name] == clips.label).mean() for name in values})
     assert document["details"]["improved_msda_minus_svm"]["difference"] == pytest.approx(improved - chosen)
     assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
 
@@ -77,7 +82,7 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsy
     assert not (folder / "demo.json").exists()
 
     assert ouluvs_loso.main([*flags, "--keep"]) == 0
-    assert "28 models on demo" in capsys.readouterr().err
+    assert f"{4 * len(methods())} models on demo" in capsys.readouterr().err
     joined = read(folder / "demo.json")
     assert (joined["cells"], joined["details"]) == (whole["cells"], whole["details"])
     # A task is stored by its data and settings, so the parts asked for the whole run's tasks and no other.
@@ -88,7 +93,7 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsy
 def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     rng = np.random.default_rng(0)
     for speaker in ("P001", "P002", "P003"):
-        for name in ("Hello1", "Hello2", "Thank1", "Thank2"):
+        for name in ("Hello1", "Hello2", "Hello3", "Thank1", "Thank3", "Thank4", "Thank2"):
             path = tmp_path / "data" / speaker / name / f"{name}.avi"
             path.parent.mkdir(parents=True)
             writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 25, (80, 60))
@@ -116,7 +121,11 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
 
     assert ouluvs_loso.main([*flags, "--skip-bad"]) == 0
     assert list(read(tmp_path / "lipreading/ouluvs.json")["details"]["skipped"]) == ["P003/Thank2/Thank2.avi"]
-    baseline, *_, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
+    baseline, *_, proposed = rows = read(tmp_path / "sui2017/table5.json")["cells"]
+    dependent = read(tmp_path / "lipreading/ouluvs-dependent.json")["cells"]
+    assert [cell["id"] for cell in dependent] == ["tsrvf", "unaligned"]
+    assert (rows[2]["runs"], rows[2]["published"]) == (dependent[0]["runs"], 70.6)
+    assert [len(cell["runs"]) for cell in rows] == [3] * 4
     assert (baseline["value"], baseline["published"], proposed["published"]) == (100, 62.4, 67.3)
     assert proposed["verdict"] == "not comparable"
 

@@ -9,6 +9,8 @@ import pytest
 
 import lbptop
 from lbptop.__main__ import main
+from lbptop._headers import Header
+from lbptop._video import _shortfall
 
 
 def read(source):
@@ -138,3 +140,42 @@ def test_frames_without_a_face_and_a_second_face_get_a_warning(portrait):
     np.testing.assert_allclose(found.boxes[:, :2], [[150, 145]] * 8, atol=8)
     assert "in 1 of 8 frames" in lbptop.read_mouth([portrait] * 7 + [0 * portrait]).warnings[0]
     assert "second face" in lbptop.read_mouth([np.hstack([portrait[:, 70:230]] * 2)] * 3).warnings[0]
+
+
+def test_a_gap_in_the_frames_numbers_gets_a_warning(write_frames, noise):
+    folder = write_frames({f"f{t:03}.png": noise()[0] for t in (*range(5), *range(14, 20))})
+    assert lbptop.read_mouth(folder, mouth="cropped").warnings == (
+        "the frames' numbers skip 9, first after f004.png",
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "stated", "frames", "lost"),
+    [
+        (Header("matroska", 3.0), 75, [t for t in range(75) if t < 20 or t % 3 == 2], 0),
+        (Header("matroska", 3.0), 125, range(75), 0),
+        (Header("matroska", 3.0), 125, range(30), 45),
+        (Header("mp4", 2.08), 75, range(52), 0),
+        (Header("stream"), 150, range(75), 0),
+        (Header("stream"), 75, [*range(30), *range(38, 75)], 8),
+        (Header("avi"), 76, [0, *range(2, 76)], 0),
+    ],
+    ids=["varying rate", "longer sound", "cut", "trimmed", "stream with sound", "hole", "empty frame"],
+)
+def test_only_what_nothing_harmless_explains_is_lost(header, stated, frames, lost):
+    assert _shortfall(header, stated, 25, [t / 25 for t in frames]) == lost
+
+
+def test_a_tree_gives_speakers_and_labels(write_video, write_frames, noise, tmp_path):
+    for folder in ("t/Ann/yes", "t/bob/Yes", "t/bob/no"):
+        (tmp_path / folder).mkdir(parents=True)
+    write_video("t/Ann/yes/1.avi", noise())
+    write_video("t/bob/no/1.avi", noise())
+    write_frames({"1.png": noise()[0]}, "t/bob/Yes/take")
+    for top, speakers, labels in (
+        ("t", ["Ann", "bob", "bob"], ["yes", "no", "yes"]),
+        ("t/bob", ["", ""], ["no", "Yes"]),
+    ):
+        assert main([str(tmp_path / top), "--mouth", "cropped", "-o", str(tmp_path / "o.npz")]) == 0
+        with np.load(tmp_path / "o.npz") as saved:
+            assert (saved["speakers"].tolist(), saved["labels"].tolist()) == (speakers, labels)

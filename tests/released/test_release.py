@@ -118,7 +118,7 @@ def test_the_settings_in_a_file_of_lbptop_give_its_features():
     [*((f"table{n}", f"sui2017/table{n}") for n in (2, 3, 4)), ("ouluvs_loso", "lipreading/demo")],
 )
 def test_finished_models_give_the_same_table_with_no_training(capsys, command, table):
-    flags = make.DEMO if command == "ouluvs_loso" else make.DIGITS
+    flags = [*make.DEMO, "--methods", "msda"] if command == "ouluvs_loso" else make.DIGITS
     assert make.run(command, *flags, "--track", "both", "--keep", "--reading", "equations") == 0
     assert "Backend" not in capsys.readouterr().err
     sheet = re.sub("[qσ] = ", "", Path(f"runs/{table}+equations.csv").read_text("utf-8"))

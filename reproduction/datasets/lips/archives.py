@@ -15,7 +15,7 @@ from typing import IO
 
 from filelock import FileLock
 
-from reproduction.datasets.lips.tree import MAX_ENTRIES, relative, walk
+from lbptop.tree import MAX_ENTRIES, relative, walk
 from reproduction.errors import UserError
 
 SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")

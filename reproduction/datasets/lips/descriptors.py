@@ -12,16 +12,17 @@ import numpy as np
 from joblib import Parallel, delayed
 
 import lbptop
+from lbptop.tree import printable, walk
 from reproduction.datasets.lips import avletters
 from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, require_enough
 from reproduction.datasets.lips.normalisations import normalised
-from reproduction.datasets.lips.tree import printable, walk
 from reproduction.errors import UserError
 from reproduction.files import digest, sha256
 from reproduction.running.store import Store, code_version, key_of
 
 SIZE = (60, 80)
 MAX_CLIP_BYTES = 4 * 2**30
+Settings = Mapping[str, Any] | Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,27 +67,29 @@ class Described:
 
 def describe_corpus(
     corpus: Corpus,
-    settings: Mapping[str, Any],
+    settings: Settings,
     cache_dir: Path,
     *,
     mouth: str | None = None,
+    reading: Mapping[str, Any] | None = None,
     jobs: int = 1,
     skip_bad: bool = False,
     on_clip: Callable[[], object] = lambda: None,
 ) -> Descriptors:
-    """Describe every clip with ``lbptop.describe(mouth_frames, **settings)``.
+    """Describe every clip with ``lbptop.describe(frames, **settings)``, or with ``settings(frames)``.
 
     A further setting, ``normalisations`` or ``views``, names those that the frames pass through first.
-    ``mouth`` is "detect", "cropped", or None for what suits the corpus. ``on_clip`` is called in the
-    caller's thread after each clip, good or bad. Unless ``skip_bad``, one ``UserError`` lists the bad clips.
+    ``mouth`` is "detect", "cropped", or None for what suits the corpus, and ``reading`` has further settings
+    of ``lbptop.read_clip``. ``on_clip`` is called in the caller's thread after each clip, good or bad.
+    Unless ``skip_bad``, one ``UserError`` lists the bad clips.
     With it, a video that has lost frames is skipped too.
     """
     if mouth is not None and mouth not in MOUTHS:
         raise UserError(f"mouth must be {' or '.join(MOUTHS)}, not {mouth!r}.")
     features = np.empty((len(corpus.clips), _length(settings)), np.float32)
-    describe = partial(_describe, settings=settings, store=Store(cache_dir / CACHE / "clips"))
+    describe = partial(_describe, mouth=mouth, reading=reading or {}, settings=settings, cache_dir=cache_dir)
     parallel = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)
-    results = parallel(delayed(describe)(clip, mouth or clip.mouth) for clip in corpus.clips)
+    results = parallel(delayed(describe)(clip) for clip in corpus.clips)
     good: list[Clip] = []
     skipped, lengths, warnings = {}, [], dict[str, Sequence[str]]()
     for clip, result in zip(corpus.clips, results, strict=True):
@@ -112,13 +115,15 @@ def describe_corpus(
     )
 
 
-def _descriptor(frames: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
+def _descriptor(frames: np.ndarray, settings: Settings) -> np.ndarray:
+    if callable(settings):
+        return settings(frames)
     others = dict(settings)
     names = others.pop("normalisations", others.pop("views", ()))
     return lbptop.describe(normalised(frames, names) if names else frames, **others)
 
 
-def _length(settings: Mapping[str, Any]) -> int:
+def _length(settings: Settings) -> int:
     """The length of a descriptor. Settings that would fail on every clip fail here, once."""
     try:
         return len(_descriptor(np.zeros((1, *SIZE), np.uint8), settings))
@@ -126,21 +131,18 @@ def _length(settings: Mapping[str, Any]) -> int:
         raise UserError(f"Bad LBP-TOP settings: {error}") from None
 
 
-def _describe(clip: Clip, mouth: str, settings: Mapping[str, Any], store: Store) -> Described | str:
+def _describe(
+    clip: Clip, mouth: str | None, reading: Mapping[str, Any], settings: Settings, cache_dir: Path
+) -> Described | str:
     """The descriptor of a clip, or the cause of its failure."""
+
+    def described() -> Described:
+        found = read_mouth(clip, mouth, reading, cache_dir)
+        return Described(_descriptor(found.pixels, settings), len(found.pixels), found.lost, found.warnings)
+
     try:
-        key = key_of(code_version(), mouth, _contents(clip))
-        read = partial(read_mouth, clip, mouth)
-        if mouth == "detect":
-            read = partial(store.remembered, key, lbptop.Mouth, read)
-
-        def described() -> Described:
-            found = read()
-            return Described(
-                _descriptor(found.pixels, settings), len(found.pixels), found.lost, found.warnings
-            )
-
-        return store.remembered(key_of(key, settings), Described, described)
+        key = key_of(code_version(), mouth or clip.mouth, reading, _contents(clip), settings)
+        return Store(cache_dir / CACHE / "clips").remembered(key, Described, described)
     except lbptop.ClipError as error:
         return str(error)
 
@@ -161,12 +163,31 @@ def _complaint(corpus: Corpus, skipped: Mapping[str, str]) -> str:
     return f"{len(skipped):,} of {len(corpus.clips):,} clips{where} cannot be used:\n{listing}{advice}"
 
 
-def read_mouth(clip: Clip, mouth: str) -> lbptop.Mouth:
-    """Its pixels are (frames, 60, 80). A bad clip raises ``lbptop.ClipError``."""
+def read_mouth(
+    clip: Clip, mouth: str | None, reading: Mapping[str, Any], cache_dir: Path | None
+) -> lbptop.Mouth:
+    """60 × 80 pixels, unless ``reading`` has a size. A bad clip raises ``lbptop.ClipError``.
+
+    Finding a face is slow, so its crops are kept in any cache.
+    """
+    placed = "box" in reading or "eyes" in reading
+    settings = {"size": SIZE, **reading, "mouth": "detect" if placed else mouth or clip.mouth}
+    if cache_dir is None or settings["mouth"] == "cropped":
+        return _read(clip, settings)
+    key = key_of(code_version(), settings, _contents(clip))
+    return Store(cache_dir / CACHE / "clips").remembered(key, lbptop.Mouth, partial(_read, clip, settings))
+
+
+def _read(clip: Clip, settings: Mapping[str, Any]) -> lbptop.Mouth:
     source = clip.source
     if isinstance(source, Path) and source.suffix.lower() == avletters.SUFFIX:
         source = avletters.read_mat(source)
-    return lbptop.read_mouth(source, mouth=mouth, size=SIZE)
+    try:
+        return lbptop.read_mouth(source, **settings)
+    except lbptop.ClipError:
+        raise
+    except ValueError as error:  # a bad setting
+        raise UserError(str(error)) from None
 
 
 def _contents(clip: Clip) -> list[str]:

@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import lbptop
+from lbptop.tree import Tree, TreeError, natural, relative, walk
 from reproduction.datasets.lips import archives, avletters, demo, folder, miracl, ouluvs, ouluvs2
 from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, CorpusNotFound, require_enough
 from reproduction.datasets.lips.layout import Layout, Recording, Scan
-from reproduction.datasets.lips.tree import Tree, natural, relative, walk
 from reproduction.errors import UserError
 
 LAYOUTS = {
@@ -38,6 +38,13 @@ def find_corpus(name: str, data_dir: Path | None, cache_dir: Path) -> Corpus:
         raise CorpusNotFound(f"{layout.title}: no --data-dir was given. {layout.advice}")
     if not os.path.isdir(data_dir):  # noqa: PTH112  (Path.is_dir raises where a parent is closed)
         raise CorpusNotFound(f"{layout.title}: --data-dir {data_dir} is not a folder. {layout.advice}")
+    try:
+        return _search(name, layout, data_dir, cache_dir)
+    except TreeError as error:
+        raise UserError(str(error)) from None
+
+
+def _search(name: str, layout: Layout, data_dir: Path, cache_dir: Path) -> Corpus:
     top, ours = data_dir.resolve(), cache_dir.resolve() / CACHE
     tree = delivered = walk(top, skip=ours)
     scan = layout.scan(tree.files, top)

@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 
 
 def frames(
-    layout: Layout, most: int, wanted: Mapping[int, bool], values: Collection[str] | None = ()
+    layout: Layout, most: int, wanted: Mapping[int, bool], note: Note, values: Collection[str] | None = ()
 ) -> Iterator["DataFrame"]:
     """The ``wanted`` columns, up to ``most`` rows at a time, indexed by line and by position.
 
@@ -56,7 +56,7 @@ def frames(
     positions, numeric, gappy = range(len(layout.names)), {at for at in wanted if wanted[at]}, set[int]()
     header = layout.separator.join(map(str, positions))  # Sets the width, whatever separators end the rows.
     commas = layout.separator == ";"  # Beside decimal commas, 1.234 may be a whole number.
-    for batch in batches(_rows(layout, values), min(most, limits.block_rows(len(positions)))):
+    for batch in batches(_rows(layout, values, note), min(most, limits.block_rows(len(positions)))):
         while True:
             frame = pd.read_csv(
                 io.BytesIO("\n".join([header, *batch.values()]).encode()),
@@ -81,10 +81,10 @@ def frames(
         yield frame
 
 
-def _rows(layout: Layout, values: Collection[str] | None) -> Iterator[tuple[int, str]]:
+def _rows(layout: Layout, values: Collection[str] | None, note: Note) -> Iterator[tuple[int, str]]:
     """The line and text of each row that is not blank. pandas would silently mend what is refused here."""
     source, separator, skip, names, least = layout
-    numbered = islice(enumerate(lines(source), 1), skip, None)
+    numbered = _without_footnotes(layout, islice(enumerate(lines(source), 1), skip, None), note)
     simply_quoted = re.compile(f'"([^"{separator}]*)"(?=[{separator}]|$)')
     last = first_total = 0
     for start, line in numbered:
@@ -112,6 +112,24 @@ def _rows(layout: Layout, values: Collection[str] | None) -> Iterator[tuple[int,
         raise UserError(f"{source} has a header but no rows of data.")
     if first_total == last:
         raise UserError(f"{source}, line {last} looks like a row of totals, not data. Remove it.")
+
+
+def _without_footnotes(
+    layout: Layout, numbered: Iterator[tuple[int, str]], note: Note
+) -> Iterator[tuple[int, str]]:
+    """The lines up to any last ones that have some words in their first cell and no other."""
+    ends, held = re.escape(layout.separator), list[tuple[int, str]]()
+    lone = re.compile(rf'(?:"[^"]* [^"]*"|[^"{ends} ]+ [^"{ends}]*[^\W\d_][^"{ends}]*)?[{ends}\s]*')
+    if len(layout.names) < 3 or layout.separator == " " or layout.source.kind == "parquet":
+        yield from numbered
+    for number, line in numbered:
+        if len(line) < 1000 and len(held) < SAMPLE_LINES and lone.fullmatch(line):
+            held.append((number, line))
+        else:
+            yield from (*held, (number, line))
+            held = []
+    if texts := [text for _, line in held if (text := line.strip(f'{layout.separator}" \r\n'))]:
+        note(f"Skipped {counted(len(texts), 'footnote')} below the table, from {shown(texts[0])}.")
 
 
 def _record(layout: Layout, start: int, rest: Iterator[str]) -> tuple[str, Row]:
@@ -150,7 +168,8 @@ def find_layout(source: Source, note: Note, names: Collection[str], values: Coll
         found, least = ("",) * length, extent
         note("Found no header, so the columns are numbered from 1.")
     if first:
-        note(f"Skipped {counted(first, 'title row')} above the table, from {shown(''.join(rows[0]))}.")
+        top = " ".join(filter(None, rows[0]))
+        note(f"Skipped {counted(first, 'title row')} above the table, from {shown(top)}.")
     last = first - 1 if header is None else header
     return Layout(source, separator, ends[last] if last >= 0 else 0, found, least)
 

@@ -60,10 +60,10 @@ def read_labels(path: Source, rows: int, note: Note) -> np.ndarray:
     if kind not in TABLES:
         raise UserError(f"{path} is in {kind.upper()} format. Give labels as IDX, NPY or one column of text.")
     cells = []
-    with as_text(path) as text:
+    with as_text(path, note) as text:
         layout = Layout(text, sample(text, SEPARATORS)[0], int(kind == "parquet"), names=("",), least=1)
         check_text_size(text, "\n", skip=1)
-        for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, values=None):
+        for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, note, values=None):
             cells += [cell.strip() for cell in frame[0].tolist()]
     first, rest = cells[0], set(cells[1:])
     word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
@@ -112,6 +112,9 @@ def labelled(
         if len(kept) < rows:
             note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
         y = y[kept]
+        names, counts = np.unique(y, return_counts=True)
+        if 0 < len(once := names[counts == 1].tolist()) < min(4, len(y) / 10):
+            note(f"These labels have one row each: {listed([*map(shown, once)])}. Are they data?")
         meanings = Counter(map(_meaning, distinct))
         if alike := [shown(label) for label in distinct if meanings[_meaning(label)] > 1]:
             note(f"These labels are separate classes, though they differ only in spelling: {listed(alike)}.")

@@ -79,10 +79,10 @@ class Coder:
         if isinstance(values, list):
             mark, decimal = self.mark, self.column.decimal
             if not mark and (fraction := next(filter(has_mark, values), None)):
-                # The training file's mark may explain a fraction, but never makes thousands of one.
-                before = (
-                    {decimal} - {""} if self.layout.separator == separator and decimal in fraction else set()
-                )
+                # The training file's mark may explain a fraction. If it makes thousands, that is a doubt.
+                before = set() if self.layout.separator != separator or not decimal else {decimal}
+                if before and decimal not in fraction:
+                    before = set() if marks else {".", ","}
                 mark = likely_mark(values, self.layout, self.unit or "", marks | before)
                 if mark and mark not in fraction:
                     self._remark(place(values.index(fraction)), fraction, "is read as a whole number.")
@@ -121,9 +121,11 @@ def stream(source: Source, schema: Schema, note: Note) -> Iterator[Block]:
     columns = {there: schema.columns[at] for at, there in found.items()}
     ids = {columns[i].name or f"column {at + 1}": i for at, i in found.items() if columns[i].role == "id"}
     wanted = {there: c.role == "number" for there, c in columns.items() if c.width or c.role == "id"}
+    # Where points were thousands separators, pandas must not take one for a decimal mark.
+    plain = {there: wanted[there] and columns[there].decimal != "," for there in wanted}
     coders = {found[at]: Coder(schema.columns[at], layout, note) for at in schema.used}
     done, empty = 0, Counter[str]()
-    for frame in frames(layout, limits.block_rows(schema.width), wanted, schema.categories):
+    for frame in frames(layout, limits.block_rows(schema.width), plain, note, schema.categories):
         # Text in a list, and numbers in an array.
         table = {at: data.tolist() if data.dtype.kind == "O" else data.values for at, data in frame.items()}
         rows, parts = done + np.arange(len(frame)), []

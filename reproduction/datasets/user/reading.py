@@ -46,7 +46,7 @@ def read_training(
     request = Request(
         target, Source.of(Path(labels), encoding) if labels else None, groups, ignore, notes.append
     )
-    with as_text(source) as text:
+    with as_text(source, notes.append) as text:
         reader = tables if text.kind in TABLES else libsvm if text.kind == "libsvm" else matrices
         training = reader.read_training(text, request)
     X, schema = training.X, training.schema
@@ -83,7 +83,7 @@ def stream(
         raise UserError(f"{path} holds only numbers, but the model needs text in {listed(text)}. Use CSV.")
 
     def blocks() -> Iterator[Block]:
-        with as_text(source) as text:
+        with as_text(source, note) as text:
             reader = later if text.kind in TABLES else libsvm if text.kind == "libsvm" else matrices
             yield from reader.stream(text, schema, note)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from reproduction.datasets.user import limits
 from reproduction.datasets.user.matching import position_of
 from reproduction.datasets.user.opening import Source
-from reproduction.datasets.user.wording import counted, listed, shown
+from reproduction.datasets.user.wording import Note, counted, listed, shown
 from reproduction.errors import UserError
 from reproduction.files import atomic
 
@@ -21,23 +21,26 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d+)"')
+UNCALCULATED = re.compile(rb'<c r="\w+"(?: s="\d+")?><f>[^<]*</f>(?:<v ?/>|<v></v>|</c>)')
 
 
-def _check_workbook(path: Path) -> None:
+def _check_workbook(path: Path, note: Note) -> None:
     """A sheet is held in memory, up to its furthest cell."""
     with zipfile.ZipFile(path) as archive:
         limits.check_whole(path, size=sum(member.file_size for member in archive.infolist()))
         for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            if found := DIMENSION.search(archive.open(name).read(4096)):
+            if UNCALCULATED.search(head := archive.open(name).read(1 << 20)):
+                note(f"{path} has formulas with no stored result, which count as empty. Open and save it.")
+            if found := DIMENSION.search(head):
                 columns = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(found[1])))
                 limits.check_whole(path, values=columns * int(found[2]))
 
 
-def _workbook(path: Path, wish: str | None) -> tuple[str, "DataFrame"]:
+def _workbook(path: Path, wish: str | None, note: Note) -> tuple[str, "DataFrame"]:
     import pandas as pd  # Slow to import, and arrays do without it.
 
     if zipfile.is_zipfile(path):
-        _check_workbook(path)
+        _check_workbook(path, note)
     with pd.ExcelFile(path, engine="calamine") as book:
         names = list(map(str, book.sheet_names))
         offer = f"Name one with --sheet: {listed([*map(shown, names)], 40)}."
@@ -47,10 +50,18 @@ def _workbook(path: Path, wish: str | None) -> tuple[str, "DataFrame"]:
             if at is None:
                 raise UserError(f"{path} has no sheet {shown(wish)}. {offer}")
             names = [names[at]]
+        else:
+            names = [
+                one.name for one in book.book.sheets_metadata if one.visible == one.visible.Visible
+            ] or names
         sheets = book.parse(names, header=None, dtype=object, na_filter=False)
-    if len(filled := [name for name in names if sheets[name].size]) > 1:
-        raise UserError(f"{path} has {counted(len(filled), 'sheet')} with data. {offer}")
-    frame = sheets[name := (filled or names)[0]]
+        if len(filled := [name for name in names if sheets[name].size]) > 1:
+            raise UserError(f"{path} has {counted(len(filled), 'sheet')} with data. {offer}")
+        frame = sheets[name := (filled or names)[0]]
+        # A cell that is merged downwards holds for each of its rows. One merged across is a heading.
+        for (top, left), (bottom, right) in book.book.get_sheet_by_name(name).merged_cell_ranges or ():
+            if left == right and top < len(frame) and left < frame.shape[1]:
+                frame.iloc[top : bottom + 1, left] = frame.iloc[top, left]
     frame = frame.loc[:, (frame != "").any()]
     # With no break in a cell, a line of the text is a row of the sheet.
     return f"{path}, sheet {shown(name)}", frame.replace(r"[\r\n]+", " ", regex=True)
@@ -71,7 +82,7 @@ def _parquet(path: Path) -> "DataFrame":
 
 
 @contextmanager
-def as_text(source: Source) -> Iterator[Source]:
+def as_text(source: Source, note: Note) -> Iterator[Source]:
     """The same source with a CSV copy to read, if it needs one."""
     path, name = source.path, source.name
     if source.kind not in ("workbook", "parquet"):
@@ -80,7 +91,7 @@ def as_text(source: Source) -> Iterator[Source]:
     try:
         with warnings.catch_warnings(action="ignore"):
             name, frame = (
-                _workbook(path, source.sheet) if source.kind == "workbook" else (name, _parquet(path))
+                _workbook(path, source.sheet, note) if source.kind == "workbook" else (name, _parquet(path))
             )
     except (UserError, MemoryError):
         raise

@@ -28,7 +28,7 @@ def read_training(source: Source, request: Request) -> Training:
     wishes = [wish for wish in (request.target, request.groups, *request.ignore) if wish]
     layout = find_layout(source, note, [wish for wish in wishes if not is_number(wish)])
     chosen = matching.requested(source, layout.names, request)
-    lines, joined = _load(layout, max(layout.least, max(chosen, default=0) + 1))
+    lines, joined = _load(layout, max(layout.least, max(chosen, default=0) + 1), note)
     given = {role: texts(source, joined[at].split(JOINT)) for at, role in chosen.items() if role != "skipped"}
     kept, y, groups = labelled(source, len(lines), given, request)
 
@@ -94,8 +94,8 @@ def likely_mark(words: Sequence[str], layout: Layout, unit: str, evidence: set[s
     """The decimal mark of a column that proves none. A workbook's own numbers come with a point."""
     if layout.source.kind != "csv":
         evidence = set()
-    if not evidence and forms.has_point(unit, layout.separator):
-        return "."
+    if len(evidence) != 1 and unit not in ("", "%"):  # Money seldom has three decimals.
+        return "." if forms.has_point(unit, layout.separator) else ""
     return cells.likely_mark(words, layout.separator, evidence)
 
 
@@ -134,12 +134,12 @@ def _note_forms(schema: Schema, text: dict[int, str], note: Note) -> None:
         tell(what, [at for at in used if (used[at].role, used[at].form) == ("date", order)])
 
 
-def _load(layout: Layout, least: int) -> tuple[np.ndarray, list[str]]:
+def _load(layout: Layout, least: int, note: Note) -> tuple[np.ndarray, list[str]]:
     """The line of each row, and each column as one string, which takes no more memory than the file."""
     check_text_size(layout.source, layout.separator.strip(" ") + "\n", layout.skip)
     lines: list[int] = []
     pieces: list[list[str]] = [[] for _ in layout.names]
-    for frame in frames(layout, limits.BLOCK_ROWS, dict.fromkeys(range(len(pieces)), False)):
+    for frame in frames(layout, limits.BLOCK_ROWS, dict.fromkeys(range(len(pieces)), False), note):
         lines += frame.index.tolist()
         limits.check_training(layout.source, values=len(lines) * layout.least)
         for at, words in frame.items():

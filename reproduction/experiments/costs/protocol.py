@@ -13,6 +13,7 @@ from reproduction.experiments.training import Trained, train_classifier
 from reproduction.models.settings import Finetuning, Settings, Stack
 from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import finetuning_seconds, pretraining_seconds
+from reproduction.search.ties import ranked
 
 #: The methods: each of the report's modules with each of its costs, beside the auto-encoder's names for them.
 MODULES, COSTS = {"AE": "ae", "DAE": "dae"}, {"CE": "ce", "MSE": "sse", "EXP": "exp"}
@@ -177,7 +178,7 @@ class Study:
             self.trace.append(Tried(**vars(candidate), tuned=parameter, validation_errors=errors, mean=mean))
         if not scores:
             raise DivergenceError(f"{self.name}, {network.module}: every value of {parameter} diverged.")
-        return sorted(scores, key=lambda candidate: (scores[candidate], candidate != network))
+        return ranked(sorted(scores, key=lambda candidate: candidate != network), scores.__getitem__)
 
     def tune(self, runner: Runner, module: str | None) -> Hyperparameters:
         """All but τ, in turn, with cross-entropy."""

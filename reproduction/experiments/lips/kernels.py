@@ -5,22 +5,24 @@ speaker. Ridge regression on a weighted sum of Gram matrices gives, in closed fo
 model that never saw the row's speaker. The weights minimise the log loss of those scores.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 from math import prod
+from typing import Any
 
 import numpy as np
 from scipy import linalg, optimize
 from scipy.fft import dctn
 from scipy.special import expit, log_softmax
 from sklearn.decomposition import KernelPCA
-from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import normalize
 from sklearn.svm import SVC
 
 from reproduction.experiments.lips.protocol import Fold, Outcome
+from reproduction.search.ties import first_best
 
 BLOCKS, PLANES, BINS = (2, 5), ("XY", "XT", "YT"), 59
 #: The values of each trait of a group, after the first, which is its descriptor.
@@ -163,19 +165,29 @@ def principal_components(X: np.ndarray, fold: Fold, most: int) -> np.ndarray:
     return expit(1.7 * scores / np.sqrt(variances + variances.mean() + 1e-30)).astype(np.float32)
 
 
+def tuned_svm(
+    machine: Callable[[float], Any], kernel: np.ndarray, fold: Fold, penalties: Sequence[float]
+) -> Outcome:
+    """``kernel`` is between all clips and the training clips. C is chosen over the training speakers.
+
+    They are dealt into up to four folds in turn, and the wrong clips are counted, so a tie is exact.
+    """
+    gram, y = kernel[fold.known], fold.y[fold.known]
+    dealt = PredefinedSplit(np.unique(fold.speakers[fold.known], return_inverse=True)[1] % 4)
+    wrong = {C: int(np.sum(cross_val_predict(machine(C), gram, y, cv=dealt) != y)) for C in penalties}
+    C = first_best(sorted(penalties), wrong.__getitem__)
+    predictions = machine(C).fit(gram, y).predict(kernel[~fold.known])
+    return Outcome(predictions, C=C, validation_error=100 * wrong[C] / len(y))
+
+
 def train_svm(X: np.ndarray, fold: Fold, penalties: Sequence[float]) -> Outcome:
-    """A linear one-against-rest SVM, with C chosen by cross-validation over the training speakers."""
-    rows, known = centred(X, fold), fold.known
-    X, y, speakers = rows[known], fold.y[known], fold.speakers[known]
-    gram = (X @ X.T).astype(np.float64)
-    scale = gram.diagonal().mean() or 1.0  # so that one list of penalties suits any descriptor
-    gram /= scale
-    folds = GroupKFold(min(4, len(np.unique(speakers))))
-    machines = [OneVsRestClassifier(SVC(C=C, kernel="precomputed")) for C in penalties]
-    scores = [cross_val_score(m, gram, y, groups=speakers, cv=folds).mean() for m in machines]
-    best = int(np.argmax(scores))
-    predictions = machines[best].fit(gram, y).predict(rows[~known] @ X.T / scale)
-    return Outcome(predictions, C=penalties[best], validation_error=100 * (1 - scores[best]))
+    """A linear one-against-rest SVM."""
+    rows = centred(X.astype(float), fold)
+    kernel = rows @ rows[fold.known].T
+    kernel /= (
+        kernel[fold.known].diagonal().mean() or 1.0
+    )  # so that one list of penalties suits any descriptor
+    return tuned_svm(lambda C: OneVsRestClassifier(SVC(C=C, kernel="precomputed")), kernel, fold, penalties)
 
 
 def weighted(groups: Groups, fold: Fold, adapted: bool) -> tuple[np.ndarray, np.ndarray]:

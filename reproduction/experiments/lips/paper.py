@@ -1,4 +1,4 @@
-"""Lip reading in the ``paper`` track: an SVM on each of two descriptors, and the swarm's mSDA."""
+"""Lip reading in the ``paper`` track: a linear SVM on each of two descriptors, and the swarm's mSDA."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,6 +17,7 @@ from reproduction.models.classifier import FineTunedClassifier
 from reproduction.models.settings import Settings, Stack
 from reproduction.running.runner import Runner
 from reproduction.search.space import Ranges
+from reproduction.search.ties import first_best
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +80,9 @@ def train_mlp(data: Data, held: np.ndarray, stack: Stack, budget: Budget, seed: 
         return FineTunedClassifier.of(pretrained, finetuning, seed, backend)
 
     trials = [mlp(rate).fit(X[~held], y[~held], X_val=X[held], y_val=y[held]) for rate in budget.rates]
-    best = min(trials, key=lambda trial: min(trial.validation_errors_))
+    best = first_best(trials, lambda trial: min(trial.validation_errors_))
     final = mlp(best.learning_rate, best.best_epoch_).fit(X, y)
-    kept = max(final, best, key=lambda model: model.score(X, y))
+    kept = first_best((final, best), lambda model: -model.score(X, y))
     return Outcome(
         kept.predict(data.X_test),
         finetuning_rate=best.learning_rate,
@@ -120,7 +121,7 @@ class PsoMsda:
             _, outcome, rejected = train_best(runner, history, call, estimate, sizes.swarm.stack)
             return replace(outcome, rejected=rejected)
 
-        return min(runner.each(at_depth, sizes.depths), key=lambda outcome: outcome.validation_error or 0)
+        return first_best(runner.each(at_depth, sizes.depths), lambda outcome: outcome.validation_error or 0)
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
         sizes = self.settings(budget)
@@ -129,7 +130,7 @@ class PsoMsda:
 
 _svm = partial(OneTask, train_svm, options={name: budget.penalties for name, budget in BUDGETS.items()})
 #: The paper averages over the clip. The source of its baseline keeps time.
-SEGMENTED_SVM = Method("SVM, 3 segments", "paper", _svm(Descriptor(segments=3)), printed_row=1)
+SEGMENTED_SVM = Method("SVM, 3 segments", "paper", _svm(Descriptor(segments=3)))
 POOLED_SVM = Method("SVM, clip mean", "paper", _svm(Descriptor()))
 PSO_MSDA = Method("PSO-mSDA, clip mean", "paper", PsoMsda(), baseline="pooled", printed_row=4)
 

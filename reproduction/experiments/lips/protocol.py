@@ -1,4 +1,4 @@
-"""Leaving one speaker out: what a method is given, and what it gives back."""
+"""What a method is given for one fold, and what it gives back."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -7,8 +7,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from reproduction.datasets.lips import Descriptors
-from reproduction.errors import UserError
 from reproduction.models.settings import Settings
 from reproduction.running.runner import Runner
 from reproduction.running.timing import kernel_seconds
@@ -21,20 +19,27 @@ SPEAKERS_PER_VALIDATOR = 5
 class Descriptor:
     """Settings of ``describe_corpus``. The defaults are the paper's mean over the clip."""
 
-    radius: int = 3
+    radius: int | tuple[int, ...] = 3
     blocks: tuple[int, int] = (2, 5)
     segments: int = 1
     frames: int | None = None
+    overlap: float | None = None
+    sampling: str | None = None
     normalisations: tuple[str, ...] | None = None
 
 
-#: Gives the features of every clip, one row each.
-Describe = Callable[[Descriptor], np.ndarray]
+#: Any other descriptor: a top-level function from a clip's grey frames to a fixed number of values.
+Measure = Callable[[np.ndarray], np.ndarray]
+#: Gives the features of a fold's clips, one row each. Given those of the whole corpus, it picks the rows.
+Describe = Callable[[Descriptor | Measure | np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Each clip's speaker and label, by number. The labels of the ``held_out`` speaker are all −1."""
+    """Each clip's speaker and label, by number. The labels of the ``held_out`` speaker are all −1.
+
+    Where a repetition is left out, each clip's repetition stands in for its speaker.
+    """
 
     speakers: np.ndarray
     y: np.ndarray
@@ -51,20 +56,6 @@ class Fold:
         count = self.speakers.max() + 1
         validators = self.held_out + 1 + np.arange(max(1, round((count - 1) / SPEAKERS_PER_VALIDATOR)))
         return train, np.isin(self.speakers[train], validators % count)
-
-
-def folds_of(clips: Descriptors) -> dict[str, Fold]:
-    """A fold for each speaker. One that cannot be trained is refused."""
-    names = list(dict.fromkeys(clips.speakers.tolist()))
-    speakers = np.array([names.index(name) for name in clips.speakers])
-    folds = {}
-    for at, name in enumerate(names):
-        folds[name] = fold = Fold(speakers, np.where(speakers == at, -1, clips.labels), at)
-        train, validation = fold.training_rows()
-        fitted, validated = set(fold.y[train[~validation]]), set(fold.y[train[validation]])
-        if len(fitted) < 2 or not fitted & validated:
-            raise UserError(f"Without {name}, the speakers have too few classes in common to train on.")
-    return folds
 
 
 @dataclass(frozen=True)
@@ -100,7 +91,8 @@ class Learner(Protocol):
 class Method:
     """It is tested against its ``baseline``, and judged against a ``printed_row`` of Table 5, from 1.
 
-    An ``adapted`` method uses the held-out speaker's other clips.
+    That row's figure used the ``printed_protocol``. ``elsewhere`` is a folder of ``paper_tables`` with its
+    figures on other corpora. An ``adapted`` method uses the held-out speaker's other clips.
     """
 
     title: str
@@ -109,28 +101,36 @@ class Method:
     baseline: str | None = None
     printed_row: int | None = None
     adapted: bool = False
+    printed_protocol: str = "loso"
+    elsewhere: str | None = None
 
 
 @dataclass(frozen=True)
 class OneTask:
     """A learner whose fold is one call of ``function(X, fold, options)``, with the budget's ``options``.
 
-    ``X`` holds the square roots of the histograms, whose products are Hellinger affinities.
+    With ``roots``, ``X`` holds the square roots of the histograms, whose products are Hellinger affinities.
+    ``seconds`` estimates a fold from the number of clips.
     """
 
     function: Callable[[np.ndarray, Fold, Any], Outcome]
-    descriptor: Descriptor
+    descriptor: Descriptor | Measure
     options: Mapping[str, object] = field(default_factory=dict)
+    roots: bool = True
+    seconds: Callable[[int], float] = field(default=partial(kernel_seconds, fits=4))
 
     def settings(self, budget: str) -> object:
-        return {"descriptor": self.descriptor, "options": self.options.get(budget)}
+        return {
+            "descriptor": getattr(self.descriptor, "__name__", self.descriptor),
+            "options": self.options.get(budget),
+        }
 
     def features(self, describe: Describe, budget: str) -> np.ndarray:
-        return np.sqrt(describe(self.descriptor))
+        return np.sqrt(describe(self.descriptor)) if self.roots else describe(self.descriptor)
 
     def train(self, runner: Runner, features: np.ndarray, fold: Fold, budget: str, seed: int) -> Outcome:
         call = partial(self.function, features, fold, self.options.get(budget))
         return runner.call(call, self.estimate(features.shape, budget))
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
-        return kernel_seconds(shape[0], fits=4)
+        return self.seconds(shape[0])

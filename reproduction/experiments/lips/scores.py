@@ -1,7 +1,9 @@
 """The outcomes on one corpus: as finished models, and scored. Only this reads the held-out labels."""
 
+import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,6 @@ from sklearn.metrics import confusion_matrix
 
 from reproduction.datasets.lips import Corpus, Descriptors
 from reproduction.experiments.lips.protocol import Method, Outcome
-from reproduction.experiments.lips.registry import methods
 from reproduction.report.cells import Cell, Difference, paired_test
 from reproduction.report.tables import printed
 
@@ -23,7 +24,7 @@ class Folds:
 
 
 def model_name(method: str, seed: int, speakers: Sequence[str], speaker: str) -> str:
-    """One method, seed and held-out speaker. A speaker's own name need not be fit for a file."""
+    """One method, seed and part. A speaker's own name need not be fit for a file."""
     return f"{method}-seed{seed}-fold{speakers.index(speaker) + 1}"
 
 
@@ -40,45 +41,62 @@ def split(speakers: Sequence[str], file: str, folds: Folds) -> dict[str, Folds]:
     }
 
 
+def published(method: Method, corpus: str, protocol: str) -> float | None:
+    """The method's figure on this corpus under this protocol, if a paper prints one."""
+    if corpus == "ouluvs" and method.printed_row and protocol == method.printed_protocol:
+        return float(printed("sui2017", 5)[method.printed_row][1])
+    path = files("paper_tables") / str(method.elsewhere) / f"{corpus}.csv"
+    rows = csv.reader(path.read_text("utf-8").splitlines() if path.is_file() else ())
+    return next((float(figure) for name, figure in rows if name == protocol), None)
+
+
 @dataclass(frozen=True)
 class Scores:
-    """``outcomes`` are by method and then by held-out speaker. Every method has the same speakers."""
+    """``outcomes`` are by method and then by part. Their predictions, joined, are of the ``tested`` clips."""
 
     corpus: Corpus
     clips: Descriptors
+    methods: Mapping[str, Method]
     outcomes: Mapping[str, Mapping[str, Outcome]]
+    tested: np.ndarray
+    protocol: str
     budget: str
     reading: str
 
     @property
-    def methods(self) -> dict[str, Method]:
-        return {name: method for name, method in methods().items() if name in self.outcomes}
+    def rows(self) -> np.ndarray:
+        return np.sort(self.tested)
 
     @property
     def speakers(self) -> list[str]:
-        return list(next(iter(self.outcomes.values())))
+        return list(dict.fromkeys(self.clips.speakers[self.rows].tolist()))
 
-    def _pairs(self, name: str) -> list[tuple[np.ndarray, np.ndarray]]:
-        clips, outcomes = self.clips, self.outcomes[name]
-        return [(clips.labels[clips.speakers == one], outcomes[one].predictions) for one in outcomes]
+    def predictions(self, name: str) -> np.ndarray:
+        """For the ``rows``."""
+        joined = [outcome.predictions for outcome in self.outcomes[name].values()]
+        return np.concatenate(joined)[np.argsort(self.tested)]
 
     def accuracies(self, name: str) -> list[float]:
-        return [100 * float(np.mean(truth == predicted)) for truth, predicted in self._pairs(name)]
+        right, speakers = (
+            self.predictions(name) == self.clips.labels[self.rows],
+            self.clips.speakers[self.rows],
+        )
+        return [100 * float(right[speakers == one].mean()) for one in self.speakers]
 
     def confusion(self, name: str) -> np.ndarray:
         """Clips by true class (rows) and predicted class (columns)."""
-        truth, predicted = map(np.concatenate, zip(*self._pairs(name), strict=True))
-        return confusion_matrix(truth, predicted, labels=range(len(self.corpus.classes)))
+        classes = range(len(self.corpus.classes))
+        return confusion_matrix(self.clips.labels[self.rows], self.predictions(name), labels=classes)
 
     def cell(self, name: str) -> Cell:
-        """The mean over speakers, judged against Table 5 if the corpus is OuluVS."""
+        """The mean over speakers, judged against any published figure."""
         method = self.methods[name]
-        cell = Cell(name, method.title, "Accuracy (%)", method.track).mean_of(self.accuracies(name))
-        if self.corpus.name != "ouluvs" or not method.printed_row:
-            return cell
-        cell = replace(cell, published=float(printed("sui2017", 5)[method.printed_row][1]))
-        whole = self.corpus.published is None or len(cell.runs) == self.corpus.published[0]
-        return cell.judged(lower_is_better=False, budget=self.budget, same_data=whole)
+        figure = published(method, self.corpus.name, self.protocol)
+        cell = Cell(name, method.title, "Accuracy (%)", method.track, published=figure)
+        whole = self.corpus.published is None or len(self.speakers) == self.corpus.published[0]
+        return cell.mean_of(self.accuracies(name)).judged(
+            lower_is_better=False, budget=self.budget, same_data=whole
+        )
 
     @property
     def gains(self) -> dict[str, Difference]:

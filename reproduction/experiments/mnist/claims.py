@@ -9,6 +9,7 @@ from reproduction.experiments.reading import DEFAULT, NAMED
 from reproduction.report.cells import FULL_BUDGETS, Cell, paired_test
 from reproduction.report.tables import Stored, Tables, markdown_table, plain
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
+from reproduction.search.ties import first_best
 
 Pairs = Sequence[tuple[str, str]]
 
@@ -91,7 +92,9 @@ def equation_14(tables: Tables) -> Verdict:
     probes = [cell for cell in table.figures.values() if cell.id.endswith("/probe")]
     starts = "printed/", "gauss-newton/", "untrained/"
     readings = ([cell for cell in probes if cell.id.startswith(start)] for start in starts)
-    literal, ours, untrained = (min(some, key=lambda cell: sum(cell.runs), default=None) for some in readings)
+    literal, ours, untrained = (
+        first_best(some, lambda cell: sum(cell.runs)) if some else None for some in readings
+    )
     if not (literal and ours and untrained):
         return Verdict("open", "A reading diverged at both rates.", [table.path])
     gap = paired_test(literal.runs, ours.runs)

@@ -22,6 +22,7 @@ from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import linear_svm_seconds
 from reproduction.search.plan import TimeAllowance
 from reproduction.search.space import Candidate
+from reproduction.search.ties import first_best
 
 FILTERS = 64
 
@@ -187,7 +188,7 @@ class LinearSvm:
         tasks = (Task(partial(train_linear, fewer, one), self._seconds(*fewer.X.shape)) for one in options)
         errors = [outcome.validation_error for outcome in runner.run(tasks)]
         trials = [{"settings": one, "error": error} for one, error in zip(options, errors, strict=True)]
-        final = partial(train_linear, data, options[np.argmin(errors)])
+        final = partial(train_linear, data, options[first_best(range(len(options)), errors.__getitem__)])
         return replace(runner.call(final, self._seconds(*data.X.shape)), history=History(trials=trials))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:

@@ -22,6 +22,7 @@ from reproduction.report.tables import Table, markdown_table
 from reproduction.running.runner import Runner
 from reproduction.search.fitness import PAPER_FITNESSES
 from reproduction.search.space import Ranges
+from reproduction.search.ties import first_best
 
 LAYERS = 2
 SIDES = {"swarm": "Swarm", "random": "Random pick", "expert": "Expert"}
@@ -173,7 +174,10 @@ def finding(gaps: Mapping[str, Mapping[str, Difference]], swarms: Sequence[Cell]
     """What decides the outcome, and whether the swarm ever beats the random pick."""
     if not (moves := gaps["start"]):
         return "Too few trainings succeeded to compare the readings."
-    best = min((cell for cell in swarms if cell.runs), key=lambda cell: (bool(cell.reason), cell.value))
+    trained = [cell for cell in swarms if cell.runs]
+    best = first_best(
+        [cell for cell in trained if not cell.reason] or trained, lambda cell: float(np.mean(cell.runs))
+    )
     matched = sum(gap.high < MARGIN for gap in gaps["expert"].values())
     return (
         f"The changes that clearly lower the swarm's error, with the points, are {_told(moves, -1)}. "

@@ -15,6 +15,7 @@ from reproduction.models.settings import Settings
 from reproduction.report.cells import Cell, holm
 from reproduction.report.figures import panels, save
 from reproduction.report.tables import Grid, Table, markdown_table, plain, printed
+from reproduction.search.ties import first_best
 
 #: The swarm against the expert at each depth, the paper's headline, and two layers against their rivals.
 PAIRS = (("pso-1", "human-1"), *(("pso-2", o) for o in ("human-2", "human-1", "pso-1", "pso-3", "random-2")))
@@ -146,7 +147,8 @@ def table3(models: Models, budget: Budget) -> Table:
     """The swarm's column is the depth with the lowest validation error, for the lowest seed."""
     header, *rows = printed("sui2017", 3)
     swarms = models.named("pso-1", "pso-2", "pso-3")
-    best = min(swarms, key=lambda model: (model.seed, model.validation_error), default=None)
+    swarms = [model for model in swarms if model.seed == min(one.seed for one in swarms)]
+    best = first_best(swarms, lambda model: model.validation_error) if swarms else None
     columns = {
         "human": ("human-1", header[1], "Human-tuned"),
         "swarm": (best.name if best else "pso-2", header[2], "PSO-tuned, our swarm"),

@@ -29,6 +29,7 @@ from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 from reproduction.running.pools import LocalPool
 from reproduction.running.runner import Runner, Task
 from reproduction.running.store import Store
+from reproduction.search.ties import first_best
 
 KINDS, SEEDS, CLAIMED = ("mdae", "dae"), 3, 10
 LAYER = Stack(cost="ce", noise_model="gaussian", batch_size=20)
@@ -111,7 +112,8 @@ def _side(runner: Runner, setup: Setup, dataset: Dataset, epochs: list[int], kin
     def best(options: list[tuple[Stack, float]]) -> tuple[Stack, float]:
         calls = (partial(curve, tuning, *one, [trial], setup.seed + SEEDS, setup.backend) for one in options)
         curves = runner.attempt(map(Task, calls))
-        return options[np.argmin([np.inf if isinstance(c, DivergenceError) else c.errors[0] for c in curves])]
+        errors = [np.inf if isinstance(one, DivergenceError) else one.errors[0] for one in curves]
+        return options[first_best(range(len(options)), errors.__getitem__)]
 
     grid = product(sizes.race_noises, sizes.race_rates)
     stack, _ = best([(replace(base, noise=noise, learning_rate=rate), 0.1) for noise, rate in grid])

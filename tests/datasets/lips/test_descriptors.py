@@ -18,13 +18,13 @@ def corpus(write, find):
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the clips that are read from their files."""
-    names, read = [], descriptors.read_mouth
+    names, read = [], descriptors._read
 
-    def counting(clip, mouth):
+    def counting(clip, settings):
         names.append(clip.name)
-        return read(clip, "cropped")
+        return read(clip, settings | {"mouth": "cropped"})
 
-    monkeypatch.setattr(descriptors, "read_mouth", counting)
+    monkeypatch.setattr(descriptors, "_read", counting)
     return names
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from reproduction.datasets.lips import CORPORA, CorpusNotFound, find_corpus, tree
+from lbptop import tree
+from reproduction.datasets.lips import CORPORA, CorpusNotFound, find_corpus
 from reproduction.errors import UserError
 
 ADVICE = {

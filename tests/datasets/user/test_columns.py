@@ -177,3 +177,22 @@ def test_day_and_month_are_never_guessed(write, streamed):
         streamed(unclear, plain)
     with pytest.raises(UserError, match=r"row 2.*'31/02/1970' is not a date"):
         streamed(write(table("13/02/1970", "31/02/1970")), british)
+
+
+def test_a_point_that_may_separate_thousands_is_not_guessed(write, streamed):
+    schema = read_training(write(table("1.200,5", "950"))).schema
+    assert streamed(write(table("3.4", "3.400")), schema)[0][:, 0].tolist() == pytest.approx([3.4, 3.4])
+    with pytest.raises(UserError, match=r"'3\.400' could have a decimal mark"):
+        streamed(write(table("3.400", "950")), schema)
+    with pytest.raises(UserError, match=r"'1\.200' could have a decimal mark"):
+        read_training(write(table("€1.200", "€950")))
+
+
+def test_footnotes_are_skipped_and_hide_no_totals(write, streamed):
+    text = "kind,a,b\n" + "".join(f"{'xy'[at % 2]},{at * at},{at % 7}\n" for at in range(30))
+    training = read_training(path := write(f"{text},,\nSource: a survey,,\n* in 2024\n"), target="kind")
+    assert training.notes == ["Skipped 2 footnotes below the table, from 'Source: a survey'."]
+    assert_array_equal(streamed(path, training.schema)[0], training.X)
+    assert "one row each: 'Mean'" in read_training(write(f"{text}Mean,1,2\n"), target="kind").notes[0]
+    with pytest.raises(UserError, match="row of totals"):
+        read_training(write(f"{text}Total,1,2\nSource: a survey,,\n"))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from openpyxl import Workbook
 
 from reproduction.datasets.user import limits, read_training
 from reproduction.errors import UserError
@@ -97,3 +98,17 @@ def test_too_large_a_file_is_refused_unparsed(tmp_path, write, monkeypatch):
     for path in paths:
         with pytest.raises(UserError, match="too large to hold in memory"):
             read_training(path)
+
+
+def test_merged_cells_fill_their_rows_and_hidden_sheets_and_bare_formulas_are_no_surprise(tmp_path):
+    sheet = (book := Workbook()).active
+    for row in (["kind", "a", "twice"], ["x", 1, "=2*B2"], [None, 5, "=2*B3"], ["y", 2, "=2*B4"]):
+        sheet.append(row)
+    sheet.merge_cells("A2:A3")
+    book.create_sheet("lists", 0).append([1, 2])
+    book["lists"].sheet_state = "hidden"
+    book.active = 1
+    book.save(tmp_path / "a.xlsx")
+    training = read_training(tmp_path / "a.xlsx", target="kind")
+    assert training.y.tolist() == ["x", "x", "y"]
+    assert "formulas with no stored result" in training.notes[0]

@@ -10,9 +10,10 @@ from reproduction.datasets.lips import Descriptors
 from reproduction.datasets.splits import Data
 from reproduction.errors import UserError
 from reproduction.experiments.lips import kernels, paper
-from reproduction.experiments.lips.protocol import Fold, folds_of
+from reproduction.experiments.lips.protocol import Fold
 from reproduction.experiments.lips.registry import METHODS, methods
 from reproduction.experiments.lips.scores import Folds, split
+from reproduction.experiments.lips.splits import folds_of
 from reproduction.experiments.training import Training
 from reproduction.models.settings import Stack
 from reproduction.running.codec import encode
@@ -21,6 +22,7 @@ SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
 LABELS = np.tile([0, 1, 2], 16)
 FEATURES = (np.random.default_rng(0).random((48, 30)) + np.repeat(np.eye(3), 10, axis=1)[LABELS]).astype("f")
 CLIPS = Descriptors(FEATURES, np.arange(48).astype(str), SPEAKERS, LABELS, {}, "")
+ON_PIXELS = "patterns", "tsrvf", "unaligned"
 BOB = np.flatnonzero(SPEAKERS == "bob")
 
 
@@ -36,7 +38,7 @@ def outcome(runner, name, clips, speaker):
     )
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", [name for name in METHODS if name not in ON_PIXELS])
 def test_only_an_adapted_method_learns_from_the_held_out_speaker(new_runner, monkeypatch, name):
     # Spoil the labels of all Bob's clips, and the features of all but his first three. Any use of them in
     # scaling, search, pre-training or stopping would move a choice or those three predictions.
