@@ -7,6 +7,7 @@ import lazy_loader
 if TYPE_CHECKING:
     from reproduction.errors import DivergenceError as DivergenceError
     from reproduction.learning.estimator import SwarmFeatureLearner as SwarmFeatureLearner
+    from reproduction.learning.lips.estimator import LipReader as LipReader
     from reproduction.models.autoencoder import StackedAutoencoder as StackedAutoencoder
     from reproduction.models.classifier import FineTunedClassifier as FineTunedClassifier
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _EXPORTS = {
     "errors": ["DivergenceError"],
     "learning.estimator": ["SwarmFeatureLearner"],
+    "learning.lips.estimator": ["LipReader"],
     "models.autoencoder": ["StackedAutoencoder"],
     "models.classifier": ["FineTunedClassifier"],
 }

@@ -16,6 +16,7 @@ COMMANDS = {
     "reproduction.regenerate": "every table, and the verdicts",
     "reproduction.search_study": "the improved search: its fitnesses, and its rivals",
     "reproduction.learn": "learn features from your own file, and use them",
+    "reproduction.lipread": "train a lip reader on your clips, and apply it",
     "reproduction.bench": "speed, beside the peers",
     "lbptop": "LBP-TOP descriptors of videos",
 }

@@ -37,18 +37,19 @@ def describe(
     flags: argparse.Namespace,
     cache: Path,
     jobs: int,
+    **more: Any,
 ) -> Descriptors:
     options = {"mouth": flags.mouth, "reading": reading_of(flags), "jobs": jobs, "skip_bad": flags.skip_bad}
     with tqdm(corpus.clips, "Reading clips", unit="clip", disable=None, leave=False) as bar:
-        return describe_corpus(corpus, how, cache, on_clip=bar.update, **options)
+        return describe_corpus(corpus, how, cache, on_clip=bar.update, **options, **more)
 
 
 def write_sheet(corpus: Corpus, flags: argparse.Namespace, cache: Path, path: Path) -> None:
     """Of the clips that can be read, even if others cannot."""
-    if path.suffix.lower() != ".png" or (
-        corpus.root and path.resolve().parent.is_relative_to(corpus.root) and path.exists()
-    ):
-        raise UserError(f"The contact sheet {path} must end in .png, and replace no file of the corpus.")
+    sources = (clip.source for clip in corpus.clips if not isinstance(clip.source, np.ndarray))
+    folders = {source[0].parent if isinstance(source, tuple) else source for source in sources}
+    if path.suffix.lower() != ".png" or path.resolve().parent in folders or path.parent in folders:
+        raise UserError(f"The contact sheet {path} must end in .png, and lie among no clip's frames.")
     require_writable(path.parent, "--preview")
     strips = {}
     for at in np.unique(np.linspace(0, len(corpus.clips) - 1, SHEET_CLIPS).round().astype(int)):

@@ -1,7 +1,7 @@
 """``learn``: its flags, and the two verbs that use a model. They load no backend."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -9,11 +9,11 @@ from pathlib import Path
 from threadpoolctl import ThreadpoolController
 
 from reproduction.cli.console import Request, folder, say, whole_number
+from reproduction.cli.outputs import check_outputs, check_replaced
 from reproduction.datasets.user import Block, check_output, stream, write_rows
 from reproduction.datasets.user.dates import ORDERS
 from reproduction.datasets.user.wording import counted
 from reproduction.errors import UserError
-from reproduction.files import require_writable
 from reproduction.learning import model_file
 from reproduction.learning.input_notes import noting
 
@@ -53,23 +53,6 @@ def make_parser(request: Request) -> argparse.ArgumentParser:
     return parser
 
 
-def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:
-    for output in outputs:
-        if output.is_dir():
-            raise UserError(f"{output} is a folder. Give -o the name of a file.")
-        if output.exists() and any(path and path.exists() and output.samefile(path) for path in inputs):
-            raise UserError(f"{output} is an input, and would be lost. Give -o another name.")
-        require_writable(output.parent, "-o")
-
-
-def _check_replaced(path: Path, kind: str, mark: bytes) -> None:
-    """``fit`` replaces only files of its own, which have ``mark`` near their start."""
-    if path.is_file():
-        with path.open("rb") as file:
-            if (start := file.read(300)) and mark not in start:
-                raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
-
-
 def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
     """Another thread reads and scales the next block while the network works on this one."""
     with ThreadPoolExecutor(1) as reader:
@@ -81,7 +64,7 @@ def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
 
 def _apply(flags: argparse.Namespace) -> None:
     check_output(flags.output)
-    _check_outputs([flags.output], [flags.model, flags.file])
+    check_outputs([flags.output], [flags.model, flags.file])
     model = model_file.load(flags.model)
     network, scaling = replace(model.network, scaling=None), model.network.scaling
     assert scaling
@@ -110,9 +93,9 @@ def learn(request: Request) -> None:
         _apply(flags)
         return
     page = Path(f"{flags.output}.html")
-    _check_outputs([flags.output, page], [flags.file, flags.labels])
-    _check_replaced(flags.output, "a model", b"header.npy")
-    _check_replaced(page, "a model's report", b"Features learned from")
+    check_outputs([flags.output, page], [flags.file, flags.labels])
+    check_replaced(flags.output, "a model", b"header.npy")
+    check_replaced(page, "a model's report", b"Features learned from")
     from reproduction.cli.learn_fit import fit  # loads PyTensor, which the other verbs do without
 
     fit(flags, page)

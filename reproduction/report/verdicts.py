@@ -64,8 +64,9 @@ def draw(title: str, verdict: Verdict, path: Path) -> None:
             panel.text(
                 0.99, place, said, transform=panel.get_yaxis_transform(), ha="right", va="center", color="0.4"
             )
-        panel.plot([cell.low, cell.high], [place, place], color="C0")
-        panel.plot(cell.value, place, "o", color="C0", label="ours")
+        if cell.value is not None:
+            panel.plot([cell.low, cell.high], [place, place], color="C0")
+            panel.plot(cell.value, place, "o", color="C0", label="ours")
         if cell.published is not None:
             panel.plot(cell.published, place, "D", color="C1", fillstyle="none", label="published")
     panel.set_yticks(range(len(verdict.points)), verdict.points)

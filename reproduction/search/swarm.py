@@ -7,6 +7,7 @@ that looks best from the stacks tried so far.
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
 from itertools import count
+from typing import Protocol
 
 import numpy as np
 from deap import base, tools
@@ -19,7 +20,7 @@ from reproduction.running.runner import Runner
 from reproduction.search.algorithm1 import Best, Particle
 from reproduction.search.fitness import Score, cutoffs, train_candidate
 from reproduction.search.plan import Plan
-from reproduction.search.space import Candidate, Choice, Cube
+from reproduction.search.space import Candidate, Choice
 from reproduction.search.ties import first_best
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
@@ -38,6 +39,20 @@ class Standing(base.Fitness):
     weights = (1.0, -1.0)
 
 
+class Space(Protocol):
+    """A unit cube. A ``choice`` is what a position stands for, and like choices have near ``coordinates``."""
+
+    @property
+    def dimensions(self) -> int: ...
+
+    @property
+    def start(self) -> np.ndarray: ...
+
+    def coordinates(self, positions: np.ndarray) -> np.ndarray: ...
+
+    def choice(self, position: np.ndarray) -> Hashable: ...
+
+
 Evaluate = Callable[[np.ndarray, int], Standing | None]
 
 
@@ -46,7 +61,7 @@ def generate(dimensions: int, rng: np.random.Generator) -> Particle:
     return Particle(position, (rng.random(dimensions) - position) / 2, Best(position, Standing((0, np.inf))))
 
 
-def most_promising(positions: np.ndarray, tried: Sequence[Best], cube: Cube) -> int:
+def most_promising(positions: np.ndarray, tried: Sequence[Best], cube: Space) -> int:
     """The position with the highest upper bound. Only ranks count, so no fitness needs a scale."""
     known, standings = zip(*((one.position, one.loss.wvalues) for one in tried[-MEMORY:]), strict=True)
     ranks = stats.rankdata(np.unique(standings, axis=0, return_inverse=True)[1].ravel())
@@ -66,7 +81,7 @@ def move(p: Particle, g: Best, choose: Callable[[np.ndarray], int], rng: np.rand
     p.speed = np.where(p.position == free, speed, 0)  # a wall stops it
 
 
-def make_new(p: Particle, seen: set[Hashable], cube: Cube, rng: np.random.Generator) -> bool:
+def make_new(p: Particle, seen: set[Hashable], cube: Space, rng: np.random.Generator) -> bool:
     """Redraw one coordinate at a time until the stack is untried."""
     for _ in range(REDRAWS):
         if (choice := cube.choice(p.position)) not in seen:
@@ -77,7 +92,7 @@ def make_new(p: Particle, seen: set[Hashable], cube: Cube, rng: np.random.Genera
     return False
 
 
-def fly(evaluate: Evaluate, cube: Cube, rng: np.random.Generator) -> tools.Logbook:
+def fly(evaluate: Evaluate, cube: Space, rng: np.random.Generator) -> tools.Logbook:
     """Search until ``evaluate(position, generation)`` gives None, which says that the budget is spent."""
     tried: list[Best] = []
     toolbox, logbook = base.Toolbox(), tools.Logbook()

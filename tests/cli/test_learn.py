@@ -212,7 +212,7 @@ def test_independent_text_columns_explain_nothing_of_each_other(tmp_path):
 
 @pytest.mark.skipif(os.name != "posix", reason="its commands are for a POSIX shell")
 def test_the_tutorial(tmp_path):
-    text = (HERE.parents[1] / "docs/tutorial.md").read_text(encoding="utf-8")
+    text = (HERE.parents[1] / "docs/tutorial.md").read_text(encoding="utf-8").split("## A lip reader")[0]
     root = os.pathsep.join([str(HERE.parents[1]), os.environ.get("PYTHONPATH", "")])
     environment = os.environ | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",

@@ -10,7 +10,9 @@ import pytest
 from reproduction import ouluvs_loso, table1, table5
 from reproduction.experiments.lips.registry import methods
 
-DEMO = ["--corpus", "demo", "--budget", "smoke", "--track", "both"]
+#: The convolutional reader is slow to compile, and has tests of its own.
+METHODS = {name: method for name, method in methods().items() if "reader" not in name}
+DEMO = ["--corpus", "demo", "--budget", "smoke", "--methods", *METHODS]
 
 
 def read(path):
@@ -56,7 +58,7 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(demo):
     values = {cell["id"]: cell["value"] for cell in document["cells"]}
     pooled, msda, chosen, improved = map(values.get, ("pooled", "msda", "chosen_svm", "improved_msda"))
     assert min(values["segmented"], values["zhao"], values["tsrvf"], chosen, improved) > 70
-    assert [cell["track"] for cell in document["cells"]] == [method.track for method in methods().values()]
+    assert [cell["track"] for cell in document["cells"]] == [method.track for method in METHODS.values()]
     assert all(("speaker-adapted" in cell["row"]) == ("adapted" in cell["id"]) for cell in document["cells"])
     clips = pd.read_csv(demo / "lipreading/demo_predictions.csv")
     assert values == pytest.approx({name: 100 * (clips[name] == clips.label).mean() for name in values})
@@ -82,7 +84,7 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsy
     assert not (folder / "demo.json").exists()
 
     assert ouluvs_loso.main([*flags, "--keep"]) == 0
-    assert f"{4 * len(methods())} models on demo" in capsys.readouterr().err
+    assert f"{4 * len(METHODS)} models on demo" in capsys.readouterr().err
     joined = read(folder / "demo.json")
     assert (joined["cells"], joined["details"]) == (whole["cells"], whole["details"])
     # A task is stored by its data and settings, so the parts asked for the whole run's tasks and no other.
@@ -129,7 +131,7 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     assert (baseline["value"], baseline["published"], proposed["published"]) == (100, 62.4, 67.3)
     assert proposed["verdict"] == "not comparable"
 
-    assert ouluvs_loso.main([*flags, "--skip-bad", "--track", "improved"]) == 0
+    assert ouluvs_loso.main([*flags, "--skip-bad", "--methods", "chosen_svm", "improved_msda"]) == 0
     *paper, baseline, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
     assert [cell["value"] for cell in paper] == [None] * 4
     assert (baseline["track"], baseline["value"], proposed["published"]) == ("improved", 100, 67.3)

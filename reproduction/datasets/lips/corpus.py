@@ -73,10 +73,11 @@ class Corpus:
         return "\n".join(lines)
 
 
-def require_enough(clips: Sequence[Clip], what: str) -> None:
+def require_enough(clips: Sequence[Clip], what: str, least_speakers: int = MIN_SPEAKERS) -> None:
     """Refuse clips on which one speaker cannot be left out."""
     speakers, labels = sorted({clip.speaker for clip in clips}), sorted({clip.label for clip in clips})
-    for names, least, noun in ((speakers, MIN_SPEAKERS, "speakers"), (labels, MIN_CLASSES, "classes")):
+    for names, least, noun in ((speakers, least_speakers, "speakers"), (labels, MIN_CLASSES, "classes")):
         if len(names) < least:
             found = f"only {', '.join(names)}" if names else "none"
-            raise UserError(f"Leaving one speaker out needs at least {least} {noun}; {what} has {found}.")
+            job = "Leaving one speaker out" if least_speakers == MIN_SPEAKERS else "Training"
+            raise UserError(f"{job} needs at least {least} {noun}; {what} has {found}.")

@@ -14,7 +14,7 @@ from joblib import Parallel, delayed
 import lbptop
 from lbptop.tree import printable, walk
 from reproduction.datasets.lips import avletters
-from reproduction.datasets.lips.corpus import CACHE, MOUTHS, Clip, Corpus, require_enough
+from reproduction.datasets.lips.corpus import CACHE, MIN_SPEAKERS, MOUTHS, Clip, Corpus, require_enough
 from reproduction.datasets.lips.normalisations import normalised
 from reproduction.errors import UserError
 from reproduction.files import digest, sha256
@@ -75,6 +75,7 @@ def describe_corpus(
     jobs: int = 1,
     skip_bad: bool = False,
     on_clip: Callable[[], object] = lambda: None,
+    least_speakers: int = MIN_SPEAKERS,
 ) -> Descriptors:
     """Describe every clip with ``lbptop.describe(frames, **settings)``, or with ``settings(frames)``.
 
@@ -105,7 +106,7 @@ def describe_corpus(
         on_clip()
     if skipped and not (skip_bad and good):
         raise UserError(_complaint(corpus, skipped))
-    require_enough(good, f"without its {len(skipped):,} bad clips, the corpus")
+    require_enough(good, f"without its {len(skipped):,} bad clips, the corpus", least_speakers)
     features = features[: len(good)]
     speakers = np.array([clip.speaker for clip in good])
     labels = np.array([corpus.classes.index(clip.label) for clip in good], np.int64)

@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from lbptop.tree import clips_among, names_of, relative
-from reproduction.datasets.lips.corpus import MIN_CLASSES, MIN_SPEAKERS
+import lbptop
+from lbptop.tree import clips_among, names_of, natural, placed, relative
+from reproduction.datasets.lips.corpus import MIN_CLASSES, MIN_SPEAKERS, Clip, Corpus, require_enough
 from reproduction.datasets.lips.layout import Layout, Recording, Scan
 from reproduction.errors import UserError
 
@@ -40,6 +42,36 @@ def _home(homes: Mapping[Path, Collection[Path]], top: Path) -> Path:
         doubt = f"{top} holds several corpora ({names}), or its clips lie a folder too deep."
         raise UserError(f"{doubt} Point --data-dir at one folder that holds {EXAMPLE}.")
     return max(complete or homes, key=lambda home: len(homes[home]))
+
+
+def own_corpus(top: Path, mouth: str | None) -> Corpus:
+    """A tree of LABEL/CLIP, with or without speakers above. With no ``mouth``, some clips decide it."""
+    places = placed(str(top)) if top.is_dir() else []
+    if not places or (loose := [place.path for place in places if not place.label]):
+        stray = f" {loose[0]} lies in no label's folder." if places and loose[0] != str(top) else ""
+        raise UserError(f"{top} is not a folder of {EXAMPLE}, with or without the speakers.{stray}")
+    if len({bool(place.speaker) for place in places}) > 1:
+        odd, other = (
+            next(place.path for place in places if bool(place.speaker) == has) for has in (False, True)
+        )
+        raise UserError(f"{odd} lies in no speaker's folder, and {other} does. Put all clips at one depth.")
+    mouth = mouth or (
+        "detect" if any(_has_face(place.path) for place in places[:: 1 + len(places) // 5]) else "cropped"
+    )
+    clips = [
+        Clip(relative(Path(path), top), who or "not given", label, Path(path), mouth)
+        for path, who, label in places
+    ]
+    require_enough(clips, str(top), least_speakers=1)
+    return Corpus(
+        "folder", LAYOUT.title, tuple(clips), tuple(sorted({c.label for c in clips}, key=natural)), top
+    )
+
+
+def _has_face(path: str) -> bool:
+    with suppress(lbptop.ClipError):
+        return bool(lbptop.read_mouth(path))
+    return False
 
 
 LAYOUT = Layout(

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from reproduction.learning.lips.procedure import Chosen
 from reproduction.models.settings import Settings
 from reproduction.running.runner import Runner
 from reproduction.running.timing import kernel_seconds
@@ -72,6 +73,7 @@ class Outcome:
     validation_error: float | None = None
     settings: Settings | None = None
     rejected: int | None = None
+    chosen: Chosen | None = None
 
 
 class Learner(Protocol):

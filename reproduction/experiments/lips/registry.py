@@ -15,6 +15,9 @@ METHODS = {
     "unaligned": "reproduction.experiments.lips.trajectories:UNALIGNED",
     "chosen_svm": "reproduction.experiments.lips.improved:SVM",
     "improved_msda": "reproduction.experiments.lips.improved:NETWORK",
+    "reader": "reproduction.experiments.lips.convolutional:READER",
+    "reader_networks": "reproduction.experiments.lips.convolutional:NETWORKS",
+    "reader_linear": "reproduction.experiments.lips.convolutional:LINEAR",
     "adapted_svm": "reproduction.experiments.lips.improved:ADAPTED_SVM",
     "adapted_msda": "reproduction.experiments.lips.improved:ADAPTED_NETWORK",
 }

@@ -10,7 +10,7 @@ from reproduction.experiments.lips.protocol import Outcome
 from reproduction.experiments.lips.scores import Scores
 from reproduction.experiments.lips.splits import PROTOCOLS
 from reproduction.report.cells import Difference
-from reproduction.report.figures import panels, save
+from reproduction.report.confusion import draw_confusions
 from reproduction.report.tables import TRACKS, Grid, Table, markdown_table, plain
 from reproduction.running.codec import encode
 
@@ -125,25 +125,7 @@ def corpus_table(scores: Scores, settings: object) -> Table:
 
 
 def draw_confusion(scores: Scores, path: Path) -> None:
-    classes = scores.corpus.classes
     title = f"Confusion on {scores.corpus.title}, {PROTOCOLS[scores.protocol]}, {scores.budget} budget"
     shown = {name: method for name, method in scores.methods.items() if not method.adapted} or scores.methods
-    rows = -(-len(shown) // 4)
-    figure, axes = panels(rows, -(-len(shown) // rows), (4.4, 4.4), title)
-    for panel in axes.flat[len(shown) :]:
-        panel.set_axis_off()
-    # Too many names would only overlap; the JSON file has them all.
-    named = range(0, len(classes), -(-len(classes) // 30))
-    names = [classes[index][:24] for index in named]
-    style = {"fontsize": 8, "parse_math": False}
-    for panel, (name, method) in zip(axes.flat, shown.items(), strict=False):
-        counts = scores.confusion(name)
-        shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        image = panel.imshow(shares, cmap="Blues", vmin=0, vmax=100)
-        panel.set_xticks(named, names, rotation=90 * (max(map(len, names)) > 2), **style)
-        panel.set_yticks(named, names, **style)
-        panel.set_title(method.title[:48], parse_math=False, fontsize="medium")
-    figure.supxlabel("predicted", fontsize="medium")
-    figure.supylabel("spoken", fontsize="medium")
-    figure.colorbar(image, ax=axes, label="% of the spoken class", shrink=0.7)
-    save(figure, path)
+    matrices = {method.title: scores.confusion(name) for name, method in shown.items()}
+    draw_confusions(matrices, scores.corpus.classes, title, path)

@@ -22,7 +22,7 @@ SPEAKERS = np.repeat(["ann", "bob", "cy", "di"], 12)
 LABELS = np.tile([0, 1, 2], 16)
 FEATURES = (np.random.default_rng(0).random((48, 30)) + np.repeat(np.eye(3), 10, axis=1)[LABELS]).astype("f")
 CLIPS = Descriptors(FEATURES, np.arange(48).astype(str), SPEAKERS, LABELS, {}, "")
-ON_PIXELS = "patterns", "tsrvf", "unaligned"
+ON_PIXELS = "patterns", "tsrvf", "unaligned", "reader", "reader_networks", "reader_linear"
 BOB = np.flatnonzero(SPEAKERS == "bob")
 
 

@@ -1,0 +1,1 @@
+"""The lip reader that users train and apply."""

@@ -1,0 +1,142 @@
+"""How a lip reader is chosen and trained, for the tables, ``lipread`` and ``LipReader`` alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import ceil
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from reproduction.datasets.splits import Data
+from reproduction.errors import DivergenceError
+from reproduction.learning.lips.reader import PIXELS, Reader, log_softmax
+from reproduction.models.lips.training import BATCH, Convolution, train
+from reproduction.running.runner import Runner, Task
+from reproduction.running.timing import READER_STEP
+from reproduction.search.space import rounded
+from reproduction.search.swarm import Standing, fly
+from reproduction.search.ties import first_best
+
+#: The ridge penalty as a share of a row's mean squared length, and the factor from its scores to logits.
+PENALTY, GAIN = 0.5, 10
+#: The linear classifier's shares to choose from. The first holds where there is no search.
+SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
+#: Each further set of widths costs a compilation.
+WIDTHS = ((12, 24, 32, 64), Convolution.widths, (24, 48, 64, 128))
+#: The steps of one network and of one candidate, and the most epochs, which a few clips would pass.
+STEPS, TRIAL_STEPS, MOST_EPOCHS = 2000, 800, 150
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effort:
+    networks: int = 1
+    steps: int = STEPS
+    candidates: int = 0
+    trial_steps: int = TRIAL_STEPS
+
+    @classmethod
+    def within(cls, seconds: float) -> "Effort":
+        """One whole network comes first. A search gets two fifths of the time, if that is four trials."""
+        steps = seconds / READER_STEP
+        candidates = min(30, int(0.4 * steps / TRIAL_STEPS)) * (0.4 * steps >= 4 * TRIAL_STEPS)
+        steps -= candidates * TRIAL_STEPS
+        return cls(
+            networks=int(np.clip(steps / STEPS, 1, 10)), steps=min(STEPS, ceil(steps)), candidates=candidates
+        )
+
+    @property
+    def search_seconds(self) -> float:
+        return READER_STEP * self.candidates * self.trial_steps
+
+    @property
+    def training_seconds(self) -> float:
+        return READER_STEP * self.networks * self.steps
+
+
+class Space:
+    """The widths, the rate, the dropout and the augmentation, each from 0 to 1. The middle is the default."""
+
+    dimensions, start = 4, np.full(4, 0.5)
+
+    def coordinates(self, positions: np.ndarray) -> np.ndarray:
+        return positions
+
+    def choice(self, position: np.ndarray) -> Convolution:
+        wide, rate, dropout, augmentation = (np.round(4 * position) / 2 - 1).tolist()
+        return Convolution(
+            widths=WIDTHS[1 + round(0.9 * wide)],
+            learning_rate=rounded(Convolution.learning_rate * 4**rate),
+            dropout=rounded(Convolution.dropout * (1 + dropout)),
+            augmentation=rounded(Convolution.augmentation * 2**augmentation),
+        )
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """``losses`` are each candidate's log loss on the validation clips, in the order tried."""
+
+    settings: Convolution = field(default_factory=Convolution)
+    share: float = SHARES[0]
+    losses: Sequence[float] = ()
+
+
+def network(
+    data: Data, classes: int, settings: Convolution, steps: int, seed: int, backend: str
+) -> list[np.ndarray]:
+    epochs = int(np.clip(round(steps / ceil(len(data.y) / BATCH)), 1, MOST_EPOCHS))
+    return train(data.X[:, :PIXELS], data.y, classes, settings, epochs, seed, backend)
+
+
+def linear(data: Data, classes: int) -> Reader:
+    """Ridge regression on LBP-TOP, as a reader that has no network yet."""
+    X = data.X[:, PIXELS:].astype(float)
+    ridge = Ridge(PENALTY * X.var(axis=0).sum() + 1e-9).fit(X, GAIN * np.eye(classes)[data.y])
+    return Reader([], ridge.coef_.T.astype(np.float32), ridge.intercept_.astype(np.float32), 1.0)
+
+
+def _loss(logits: np.ndarray, y: np.ndarray) -> float:
+    return -float(log_softmax(logits)[np.arange(len(y)), y].mean())
+
+
+def search(runner: Runner, data: Data, classes: int, effort: Effort, seed: int) -> Chosen:
+    """The swarm starts at the default. Its best network then settles the linear classifier's share."""
+    if not effort.candidates:
+        return Chosen()
+    reader, tried = runner.call(partial(linear, data, classes)), list[tuple[float, Convolution, np.ndarray]]()
+
+    def evaluate(position: np.ndarray, generation: int) -> Standing | None:
+        if len(tried) == effort.candidates:
+            return None
+        call = partial(
+            network,
+            data,
+            classes,
+            settings := Space().choice(position),
+            effort.trial_steps,
+            seed,
+            runner.backend,
+        )
+        [trained] = runner.attempt([Task(call, READER_STEP * effort.trial_steps)])
+        networks = [] if isinstance(trained, DivergenceError) else [trained]
+        logits = (
+            replace(reader, networks=networks).network_logits(data.X_val)
+            if networks
+            else np.zeros((len(data.y_val), classes))
+        )
+        tried.append((_loss(logits, data.y_val), settings, logits))
+        return Standing((1, tried[-1][0]))
+
+    fly(evaluate, Space(), np.random.default_rng(seed))
+    (_, settings, logits), other = first_best(tried, lambda one: one[0]), reader.linear_logits(data.X_val)
+    share = first_best(SHARES, lambda share: _loss((1 - share) * logits + share * other, data.y_val))
+    return Chosen(settings, share, [loss for loss, _, _ in tried])
+
+
+def trained(runner: Runner, data: Data, classes: int, chosen: Chosen, effort: Effort, seed: int) -> Reader:
+    seeds = np.random.SeedSequence(seed).generate_state(effort.networks).tolist()
+    calls = (
+        partial(network, data, classes, chosen.settings, effort.steps, one, runner.backend) for one in seeds
+    )
+    networks = runner.run(Task(call, READER_STEP * effort.steps) for call in calls)
+    return replace(runner.call(partial(linear, data, classes)), networks=networks, share=chosen.share)

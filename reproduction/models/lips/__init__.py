@@ -1,0 +1,1 @@
+"""The convolutional lip reader: its inputs, its layers and its training."""

@@ -1,0 +1,155 @@
+"""The convolutional reader. Its tests stand in one file, so that one process compiles its graph, once."""
+
+import re
+import shlex
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import correlate
+from skimage.data import astronaut
+
+from reproduction import LipReader, lipread
+from reproduction.cli.lipread import CORPORA
+from reproduction.datasets import lips
+from reproduction.datasets.lips import demo
+from reproduction.experiments.lips import convolutional
+from reproduction.experiments.lips.protocol import Fold
+from reproduction.learning.lips import procedure, reader
+from reproduction.models.lips import layers, training, views
+from reproduction.running.timing import READER_STEP
+
+ROOT = Path(__file__).parents[2]
+CORPUS = demo.render()
+CLIPS, WORDS = [clip.source for clip in CORPUS.clips], np.array([clip.label for clip in CORPUS.clips])
+SPEAKERS, Y = np.arange(120) // 20, np.arange(120) // 4 % 5
+
+
+@pytest.fixture(scope="module")
+def X():
+    return np.array([reader.row_of(clip) for clip in CLIPS])
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    """The folder in which the tutorial's section has been followed."""
+    section = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8").split("## A lip reader")[1]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("tutorial"))
+        for language, code in re.findall(r"```(sh|python)\n(.*?)```", section, re.DOTALL):
+            if language == "python":
+                exec(code, {})
+            else:
+                assert lipread.main(shlex.split(code)[3:]) == 0
+    return folder
+
+
+def write_frames(folder, frames):
+    folder.mkdir(parents=True)
+    for t, frame in enumerate(frames):
+        cv2.imwrite(str(folder / f"{t}.png"), frame)
+    return str(folder)
+
+
+def test_the_tutorial_reads_a_clip_and_scores_new_speakers(tutorial):
+    [row] = pd.read_csv(tutorial / "read.csv").to_dict("records")
+    assert row["label"] == "momo"
+    assert sum(row[word] for word in demo.WORDS) == pytest.approx(1, abs=1e-4)
+    about = reader.load(tutorial / "demo.reader").about
+    assert re.match(r"Synthetic.*speakers that it did not train on", about["score"])
+    assert np.trace(about["confusion"]) > 0.9 * np.sum(about["confusion"])
+    assert {path.name for path in tutorial.glob("*demo.reader.*")} == {
+        "demo.reader.mouths.png",
+        "demo.reader.confusion.png",
+    }
+
+
+def test_a_clip_with_no_face_is_named_and_the_others_go_on(tutorial, tmp_path, capsys):
+    face = write_frames(tmp_path / "face", [astronaut()[:288, 60:412]] * 3)
+    wall = write_frames(tmp_path / "wall", [np.zeros((288, 352), np.uint8)] * 3)
+    assert (
+        lipread.main(["predict", str(tutorial / "demo.reader"), wall, face, "-o", str(tmp_path / "o.csv")])
+        == 0
+    )
+    assert f"Left out {wall}: no face found" in capsys.readouterr().err
+    assert pd.read_csv(tmp_path / "o.csv")["clip"].tolist() == [face]
+
+
+def test_predict_loads_no_backend_and_refuses_another_file(tutorial, tmp_path, capsys):
+    code = "import sys, reproduction.cli.lipread; assert not {'pytensor', 'sklearn'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+    assert CORPORA == lips.CORPORA
+    for model in (ROOT / "tests/released/stored/wine.model", tutorial / "read.csv"):
+        assert lipread.main(["predict", str(model), str(tmp_path), "-o", str(tmp_path / "o.csv")]) == 2
+        assert "is not a model that `lipread fit` wrote" in capsys.readouterr().err
+
+
+def test_a_folder_without_speakers_is_scored_on_clips_and_says_so(tmp_path, capsys):
+    for at, clip in enumerate(CORPUS.clips[::2]):
+        write_frames(tmp_path / "clips" / clip.label / str(at), clip.source[::3])
+    words = ["fit", str(tmp_path / "clips"), "--time", "1", "-o", str(tmp_path / "m")]
+    assert lipread.main(words) == 0
+    assert "Their speakers were in training" in capsys.readouterr().out
+    assert reader.load(tmp_path / "m").reading == {"mouth": "cropped"}
+    write_frames(tmp_path / "clips/ann/ami/1", CLIPS[0])
+    assert lipread.main(words) == 2
+    assert "Put all clips at one depth" in capsys.readouterr().err
+
+
+def test_the_estimator_searches_and_its_networks_read_a_new_speaker(monkeypatch):
+    effort = procedure.Effort(steps=80, candidates=3, trial_steps=6)
+    monkeypatch.setattr(procedure.Effort, "within", lambda seconds: effort)
+    monkeypatch.setattr(procedure, "WIDTHS", [training.Convolution.widths] * 3)
+    model = LipReader(random_state=0).fit(CLIPS[:100], WORDS[:100], groups=SPEAKERS[:100])
+    assert model.score(CLIPS[100:], WORDS[100:]) > 0.8
+    model.reader_ = replace(model.reader_, share=0)
+    assert model.score(CLIPS[100:], WORDS[100:]) > 0.7
+    np.testing.assert_allclose(
+        model.predict_proba(CLIPS[100:101]), model.predict_proba(CLIPS[100:])[:1], atol=1e-4
+    )
+
+
+def test_nothing_is_learned_from_the_held_out_speaker(X, new_runner, monkeypatch):
+    monkeypatch.setitem(
+        convolutional.BUDGETS, "smoke", procedure.Effort(steps=4, candidates=1, trial_steps=2)
+    )
+    spoiled, fold = X.copy(), Fold(SPEAKERS, np.where(SPEAKERS == 1, -1, Y), 1)
+    spoiled[23:40] = 9
+    clean, other = (
+        convolutional.Reading().train(new_runner(), one, fold, "smoke", 0) for one in (X, spoiled)
+    )
+    assert (clean.chosen, clean.predictions[:3].tolist()) == (other.chosen, other.predictions[:3].tolist())
+    assert clean.chosen.losses
+
+
+def test_jax_trains_the_same_network(X):
+    pytest.importorskip("jax")
+    settings = training.Convolution(learning_rate=1e-3)
+    ours, theirs = (
+        training.train(X[:40, : reader.PIXELS], Y[:40], 5, settings, 1, 0, name) for name in ("auto", "jax")
+    )
+    rows = views.plain_views(X[:5, : reader.PIXELS])[0]
+    np.testing.assert_allclose(layers.logits(np, ours, rows), layers.logits(np, theirs, rows), atol=5e-3)
+
+
+def test_the_first_layer_is_scipys_strided_correlation(monkeypatch):
+    rng, (frames, height, width), seen = np.random.default_rng(0), views.VIEW, []
+    parameters = [rng.normal(size=shape) for shape in layers.shapes((2, 2, 2, 2), 3)]
+    parameters[0].reshape(2, 3, 3, 3)[..., 1:] = 0  # the grey channel alone
+    clip, rectified = rng.normal(size=(height, width, frames)), layers._rectified
+    monkeypatch.setattr(layers, "_rectified", lambda xp, x, *rest: seen.append(x) or rectified(xp, x, *rest))
+    layers.logits(np, parameters, clip.reshape(1, -1))
+    expected = correlate(clip, parameters[0].reshape(2, 3, 3, 3)[1, ..., :1], "valid")[::2, ::2]
+    np.testing.assert_allclose(seen[0][1].ravel(), expected.ravel(), atol=1e-9)
+
+
+@pytest.mark.parametrize("seconds", [1, 120, 450, 5000])
+def test_the_effort_keeps_to_its_time(seconds):
+    effort = procedure.Effort.within(seconds)
+    assert effort.search_seconds + effort.training_seconds <= seconds + READER_STEP
+    assert bool(effort.candidates) == (seconds >= 450)
