@@ -14,8 +14,8 @@ from reproduction.running.progress import duration
 
 #: The tables on MNIST, their minutes, and the models of each that get two further seeds.
 MNIST = {
-    ("table2", 6, 70): ("human-1", "human-2", "pso-1", "pso-2", "pso-3", "random-2", "improved"),
-    ("table3", 2, 20): ("printed",),
+    ("table2", 6, 180): ("human-1", "human-2", "pso-1", "pso-2", "pso-3", "random-2", "improved"),
+    ("table3", 2, 70): ("printed",),
     ("table4", 3, 20): (),
 }
 
@@ -35,12 +35,12 @@ def steps(seed: int, track: str) -> list[Step]:
         if models := tuple(name for name in models if track in ("both", METHODS[name].track)):
             plan.append(Step(*table, ("--seed", str(seed + more), "--models", *models)))
     plan += [Step(command, 0, 0, ("--keep",)) for command, _, _ in MNIST]
-    plan += [Step("table5", 8, 140)]
+    plan += [Step("table5", 15, 230)]
     if track != "improved":
         plan += [Step(*table, ("--reading", "equations", "--keep")) for table in (*MNIST, ("table5", 5, 100))]
         plan += [Step("readings", 8, 180), Step("ablation", 1, 4), Step("swarm_ablation", 1, 4)]
         plan += [Step("cost_study", 2, 20)]
-    return [*plan, Step("search_study", 4, 25), Step("bench", 10, 24)]
+    return [*plan, Step("search_study", 4, 25), Step("bench", 10, 58)]
 
 
 def regenerate(request: Request) -> int:

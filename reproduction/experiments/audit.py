@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 from math import isclose
+from pathlib import Path
 from typing import NamedTuple
+
+import pandas as pd
 
 from reproduction.experiments.costs.tables import comparisons, stored_errors
 from reproduction.experiments.lips.registry import methods
@@ -70,10 +73,19 @@ def _from_runs(name: str, table: Stored) -> Pairs:
         yield "the tests in comparisons", table.details["comparisons"], comparisons(stored_errors(table))
 
 
+def _from_clips(table: Stored, path: Path) -> Pairs:
+    clips = pd.read_csv(path, dtype=str, na_filter=False)
+    for cell in table.cells:
+        runs = (clips[cell.id] == clips["label"]).groupby(clips["speaker"], sort=False).mean()
+        yield f"the speakers of {cell.id}", cell.runs, (100 * runs).tolist()
+
+
 def audit(name: str, table: Stored) -> Audit:
-    """Tables 2 to 4 keep their predictions. Others keep the figure of each seed, repetition or speaker."""
+    """Tables 2 to 4 and lip reading keep their predictions. Others keep the figure of each run."""
     if number := {f"sui2017/table{number}": number for number in TABLES}.get(name):
         source, pairs = "predictions", list(_from_predictions(number, table))
+    elif (clips := table.path.with_name(f"{table.path.stem}_predictions.csv")).exists():
+        source, pairs = "predictions", [*_from_clips(table, clips), *_from_runs(name, table)]
     else:
         source, pairs = "each run's figure", list(_from_runs(name, table))
     differing = [what for what, stated, again in pairs if not _same(as_json(stated), as_json(again))]

@@ -9,8 +9,8 @@ from itertools import pairwise
 from math import ceil
 
 #: Nanoseconds for any step, and in it for each weight, each weight and row, and each unit and row.
-PRETRAINING = {"adam": (3e5, 9.5, 0.21, 15), "sgd": (1e4, 1.0, 0.11, 4)}
-FINETUNING = {"adam": (3e5, 6, 0.075, 20), "sgd": (1e4, 1.0, 0.04, 4)}
+PRETRAINING = {"adam": (3e5, 9.5, 0.21, 15), "sgd": (1e4, 1.0, 0.15, 4)}
+FINETUNING = {"adam": (3e5, 6, 0.075, 20), "sgd": (1e4, 1.0, 0.05, 4)}
 #: The seconds of one step of the lip reader at its default widths, with the views of its clips.
 READER_STEP = 0.055
 

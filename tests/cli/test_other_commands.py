@@ -2,18 +2,24 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from reproduction import ablation, bench, cost_study, regenerate, search_study, swarm_ablation
+from reproduction import ablation, bench, compare, cost_study, regenerate, search_study, swarm_ablation
+from reproduction.cli import invocation
 from reproduction.cli import regenerate as planner
-from reproduction.experiments.catalogue import read_table
+from reproduction.datasets.mnist import load_digits
+from reproduction.experiments.catalogue import read_table, tables_in
 from reproduction.experiments.mnist.ablations import summary
+from reproduction.experiments.speed.registry import PARTS
 from reproduction.models.backends import has_gpu
+from reproduction.running.pools import Pool
 
 
 def test_every_listed_command_exists():
@@ -109,6 +115,23 @@ def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, caps
     )
     assert [words[7] for _, words in calls if "--models" in words] == ["6", "7"] * 2
     assert calls[-1][0] == "reproduction.table5"
+
+
+def test_regenerate_writes_every_table_and_the_report(tmp_path, monkeypatch):
+    pytest.importorskip("optuna")
+    digits = load_digits()
+    monkeypatch.setattr("reproduction.cli.mnist.load_mnist", lambda folder: digits)
+    monkeypatch.setattr("reproduction.cli.studies.load", lambda name, folder: replace(digits, name=name))
+    monkeypatch.setattr(invocation, "LocalPool", lambda *given: Pool())
+    monkeypatch.setattr("reproduction.cli.bench.PARTS", {"lbptop": PARTS["lbptop"]})  # the others are below
+    assert regenerate.main(["--budget", "smoke", "--out", str(tmp_path)]) == 0
+    committed = {
+        name for name in tables_in(Path(__file__).parents[2] / "results") if "lipreading" not in name
+    }
+    assert committed - set(tables_in(tmp_path)) <= {"sui2017/table1"}
+    assert len(read_table(tmp_path / "sui2017/table2.json").figures["pso-3"].runs) == 3
+    assert "at the smoke budget" in (tmp_path / "README.md").read_text("utf-8")
+    assert compare.main(["--audit", "--committed", str(tmp_path)]) == 0
 
 
 def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsys):

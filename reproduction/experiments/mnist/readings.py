@@ -72,7 +72,7 @@ BUDGETS = {
         swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500),
         training=Training(pretraining_epochs=30, finetuning_epochs=30),
         scale=0.4,
-        rows=15_000,
+        rows=10_000,
     ),
     "large": Budget(
         swarm=Swarm(particles=10, generations=10, epochs=10),
