@@ -12,6 +12,7 @@ from numpy import add, multiply, subtract
 
 from lbptop._checks import Pixels
 from lbptop._neighbours import Plane
+from lbptop.compiling import cached
 
 Runs = tuple[Pixels, Pixels, Pixels, Pixels]
 
@@ -28,7 +29,7 @@ def _mirrored(falling: int, rising: int, twist: int, along: int, across: int | N
 
 
 # These loops allocate nothing. Counting references to their many views would cost time.
-@njit(cache=True, nogil=True, _nrt=False)
+@cached(nogil=True, _nrt=False)
 def _blend(out: Pixels, square: Runs, weights: tuple, roots: tuple, rest: np.signedinteger) -> None:
     """Fill ``out`` (corner, pixel) with the blends at the corners of the squares p q / r s, rounded down."""
     lane, signed, bits = type(weights[0]), type(rest), np.iinfo(type(rest)).bits
@@ -42,7 +43,7 @@ def _blend(out: Pixels, square: Runs, weights: tuple, roots: tuple, rest: np.sig
             out[corner, x] = blend >> bits - 8
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@cached(nogil=True, _nrt=False)
 def _compare(out: Pixels, centre: Pixels, straight: Runs, diagonal: Runs) -> None:
     for x in range(len(out)):
         code = 0
@@ -51,7 +52,7 @@ def _compare(out: Pixels, centre: Pixels, straight: Runs, diagonal: Runs) -> Non
         out[x] = code
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@cached(nogil=True, _nrt=False)
 def _fill(out: Pixels, clip: Pixels, first: int, plane: Plane, ring: Pixels) -> None:
     """``ring`` keeps a frame's blends from their use as later neighbours to their use as earlier ones."""
     number, (rx, ry), (m, n), (i, j), weights, roots, rest = plane

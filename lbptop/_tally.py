@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from lbptop._checks import Pixels
+from lbptop.compiling import cached
 
 Integers = NDArray[np.int64]
 BINS = 59
@@ -31,7 +32,7 @@ def _shuffle(w: tuple[int, ...], step: int, mask: int) -> tuple[int, ...]:
     return swap(w[0], w[4]) + swap(w[1], w[5]) + swap(w[2], w[6]) + swap(w[3], w[7])
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def _count(w: Integers, counts: NDArray[np.uint32]) -> None:
     """Add the codes in (8, at most BATCH) words to their bins, which are scikit-image's ``nri_uniform``."""
     edges, runless, full, mixed = np.empty((16, BATCH), np.int64), 0, 0, 0
@@ -56,7 +57,7 @@ def _count(w: Integers, counts: NDArray[np.uint32]) -> None:
         counts[1 + run] += found
 
 
-@njit(cache=True, nogil=True)
+@cached(nogil=True)
 def tally(codes: Pixels, times: Integers, rows: Integers, columns: Integers, counts: np.ndarray) -> None:
     """Add ``codes``, which 16 spare bytes must follow, to ``counts`` (segment, row, column, bin)."""
     block = np.empty(codes.size + GROUP, np.uint8)

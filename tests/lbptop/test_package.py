@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import lbptop
+from lbptop.compiling import cached
 
 
 @pytest.mark.parametrize("module", ["_descriptor", "_reading", "_transformer"])
@@ -21,3 +22,11 @@ def test_the_package_stands_by_itself():
 
 def test_suffixes_are_lower_case_with_the_dot():
     assert all(re.fullmatch(r"\.[a-z0-9]+", end) for end in lbptop.VIDEO_SUFFIXES + lbptop.IMAGE_SUFFIXES)
+
+
+def test_a_cache_that_cannot_be_written_is_no_error(monkeypatch):
+    def full(*given):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile.save", full)
+    assert cached()(lambda x: x + 1)(1) == 2

@@ -51,9 +51,8 @@ def _workbook(path: Path, wish: str | None, note: Note) -> tuple[str, "DataFrame
                 raise UserError(f"{path} has no sheet {shown(wish)}. {offer}")
             names = [names[at]]
         else:
-            names = [
-                one.name for one in book.book.sheets_metadata if one.visible == one.visible.Visible
-            ] or names
+            hidden = {one.name for one in book.book.sheets_metadata if one.visible != one.visible.Visible}
+            names = [name for name in names if name not in hidden] or names
         sheets = book.parse(names, header=None, dtype=object, na_filter=False)
         if len(filled := [name for name in names if sheets[name].size]) > 1:
             raise UserError(f"{path} has {counted(len(filled), 'sheet')} with data. {offer}")
@@ -76,9 +75,8 @@ def _parquet(path: Path) -> "DataFrame":
     frame = pd.read_parquet(path)
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    return frame.convert_dtypes(
-        convert_string=False
-    )  # Whole numbers with gaps are labels such as 1, not 1.0.
+    # Whole numbers with gaps are labels such as 1, not 1.0.
+    return frame.convert_dtypes(convert_string=False)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 from numba import njit
 
+from lbptop.compiling import cached
 from reproduction.experiments.lips.protocol import Fold, Method, OneTask, Outcome
 
 #: A clip's frames are the bits of a number. The places are the boxes of a grid.
@@ -67,7 +68,7 @@ def _later(frames: np.uint32) -> np.uint32:
     return np.uint32(~(frames ^ (frames - np.uint32(1))))
 
 
-@njit(cache=True)
+@cached()
 def ends(bits: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     """For each clip, the frames in which ``pattern`` can end; 0 if the clip lacks it.
 
@@ -82,7 +83,7 @@ def ends(bits: np.ndarray, pattern: np.ndarray) -> np.ndarray:
     return frames
 
 
-@njit(cache=True)
+@cached()
 def _weigh(
     bits: np.ndarray, frames: np.ndarray, weights: np.ndarray, positive: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -97,7 +98,7 @@ def _weigh(
                 out[feature] += weight if np.uint32(row[feature] & allowed) else np.int32(0)
 
 
-@njit(cache=True)
+@cached()
 def best_pattern(
     bits: np.ndarray, weights: np.ndarray, positive: np.ndarray, items: int, width: int
 ) -> np.ndarray:

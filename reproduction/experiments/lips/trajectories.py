@@ -10,8 +10,8 @@ from itertools import pairwise, product
 from math import gcd
 
 import numpy as np
-from numba import njit
 
+from lbptop.compiling import cached
 from reproduction.experiments.lips.protocol import Fold, Method, OneTask, Outcome
 from reproduction.search.ties import first_best
 
@@ -63,7 +63,7 @@ def _overlaps() -> np.ndarray:
     return weights
 
 
-@njit(cache=True)
+@cached()
 def _best_warps(products: np.ndarray, slopes: np.ndarray, overlaps: np.ndarray) -> np.ndarray:
     """The highest inner product over warps, from ``products`` of steps: (one's, another's, clips)."""
     steps, _, clips = products.shape
