@@ -116,8 +116,8 @@ def placed(name: str) -> list[Place]:
     files = walk(top).files
     beside = sum(path.parent == top and path.suffix.lower() in IMAGE_SUFFIXES for path in files)
     depths = {path: len(path.parts) - len(top.parts) for path in clips_among(files)}
-    # Frames may have a folder of thumbnails or a video beside them, and a tree may have a picture or two.
-    if not depths or (beside and (beside > 2 or max(depths.values()) < 2)):
+    # Frames may have a folder of thumbnails or a video beside them, and clips may have some pictures.
+    if not depths or beside > max(2, len(depths)):
         return [Place(name)]
     speakers, labels = (
         names_of(path.parents[up] for path in depths if depths[path] > up + 1) for up in (1, 0)

@@ -9,7 +9,7 @@ from pathlib import Path
 from threadpoolctl import ThreadpoolController
 
 from reproduction.cli.console import Request, folder, say, whole_number
-from reproduction.cli.outputs import check_outputs, check_replaced
+from reproduction.cli.outputs import MODEL_MARK, check_no_model, check_outputs, check_replaced
 from reproduction.datasets.user import Block, check_output, stream, write_rows
 from reproduction.datasets.user.dates import ORDERS
 from reproduction.datasets.user.wording import counted
@@ -65,6 +65,7 @@ def _ahead(blocks: Iterator[Block]) -> Iterator[Block]:
 def _apply(flags: argparse.Namespace) -> None:
     check_output(flags.output)
     check_outputs([flags.output], [flags.model, flags.file])
+    check_no_model(flags.output)
     model = model_file.load(flags.model)
     network, scaling = replace(model.network, scaling=None), model.network.scaling
     assert scaling
@@ -94,7 +95,7 @@ def learn(request: Request) -> None:
         return
     page = Path(f"{flags.output}.html")
     check_outputs([flags.output, page], [flags.file, flags.labels])
-    check_replaced(flags.output, "a model", b"header.npy")
+    check_replaced(flags.output, "a model", MODEL_MARK)
     check_replaced(page, "a model's report", b"Features learned from")
     from reproduction.cli.learn_fit import fit  # loads PyTensor, which the other verbs do without
 

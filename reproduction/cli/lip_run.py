@@ -64,7 +64,7 @@ class CorpusRun:
     ) -> None:
         self.described, self.protocol, self.names = described, protocol, names
         self.this, self.flags, corpus = described.this, described.this.flags, described.corpus
-        self.parts = parts_of(protocol, corpus, described.clips)
+        self.parts = parts_of(protocol, described.clips)
         require_speakers(corpus, speakers, self.parts)  # --skip-bad may have left none of a speaker's clips
         self.wanted = [part for part in self.parts if part in (speakers or self.parts)]
         self.name = corpus.name if protocol == "loso" else f"{corpus.name}-{protocol}"

@@ -3,6 +3,7 @@
 import argparse
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import lbptop
 from lbptop import flags as lbptop_flags
 from lbptop.tree import TreeError, placed, printable
 from reproduction.cli.console import Request, folder, say, whole_number
-from reproduction.cli.outputs import check_outputs, check_replaced
+from reproduction.cli.outputs import MODEL_MARK, check_no_model, check_outputs, check_replaced
 from reproduction.datasets.user import check_output, write_rows
 from reproduction.datasets.user.wording import counted
 from reproduction.errors import UserError
@@ -21,7 +22,7 @@ from reproduction.learning.lips import reader
 
 #: Those of ``datasets.lips``, which is slow to import.
 CORPORA = ("ouluvs", "ouluvs2", "avletters", "miracl", "folder", "demo")
-#: After training on crops, a frame of at least this height, and twice that of the crops, is taken for a face.
+#: After training on crops, a frame of twice their height may show a face. From this height on, it must.
 FACE_HEIGHT = 200
 
 
@@ -50,7 +51,7 @@ def make_parser(request: Request) -> argparse.ArgumentParser:
     add = (predict := verbs.add_parser("predict", help=job, description=job)).add_argument
     add("model", type=folder, metavar="MODEL", help="what fit wrote")
     add("clips", nargs="+", metavar="CLIP", help="a video, a folder of frames, or a folder of such clips")
-    add("-o", "--output", type=folder, required=True, metavar="OUT", help=".csv, .tsv or .npz")
+    add("-o", "--output", type=folder, required=True, metavar="OUT", help=".csv, .tsv, .npy or .npz")
     lbptop_flags.add_reading(predict, "as in training")
     return parser
 
@@ -66,18 +67,21 @@ def _read(model: reader.Model, given: dict[str, Any], path: str) -> tuple[np.nda
     settings = {"size": (60, 80)} | kept | given
     try:
         found = lbptop.read_mouth(path, **settings)
-        if kept.get("mouth") == "cropped" and found.boxes[0, 3] >= max(FACE_HEIGHT, 2 * model.height):
-            found = lbptop.read_mouth(path, **settings | {"mouth": "detect"})
+        if kept.get("mouth") == "cropped" and (height := found.boxes[0, 3]) >= 2 * model.height:
+            with suppress(*[lbptop.ClipError] * bool(height < FACE_HEIGHT)):
+                found = lbptop.read_mouth(path, **settings | {"mouth": "detect"})
     except lbptop.ClipError as error:
-        return str(error)
+        return str(error).replace("say that it is cropped", "pass --mouth cropped")
     except (ValueError, TypeError) as error:
         raise UserError(f"The clips cannot be read so: {error}") from None
-    return reader.row_of(found.pixels), found.warnings
+    still = ["nothing moves in it, so its label means nothing"] * bool(np.ptp(found.pixels, axis=0).max() < 3)
+    return reader.row_of(found.pixels), (*found.warnings, *still)
 
 
 def _predict(flags: argparse.Namespace) -> None:
     check_output(flags.output)
     check_outputs([flags.output], [flags.model])
+    check_no_model(flags.output)
     model, given = reader.load(flags.model), lbptop_flags.given(flags, ("mouth", *lbptop_flags.READING))
     paths, names, rows = [place.path for name in flags.clips for place in placed(name)], [], []
     with ThreadPoolExecutor(os.cpu_count()) as threads:
@@ -104,7 +108,7 @@ def lipread(request: Request) -> None:
             return
         pictures = [Path(f"{flags.output}.{name}.png") for name in ("mouths", "confusion")]
         check_outputs([flags.output, *pictures], [])
-        check_replaced(flags.output, "a model", b"header.npy")
+        check_replaced(flags.output, "a model", MODEL_MARK)
         from reproduction.cli.lipread_fit import fit  # loads PyTensor, which predict does without
 
         fit(flags, *pictures)

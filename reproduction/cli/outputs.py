@@ -6,6 +6,9 @@ from pathlib import Path
 from reproduction.errors import UserError
 from reproduction.files import require_writable
 
+#: The name of the first array of every model file.
+MODEL_MARK = b"header.npy"
+
 
 def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> None:
     for output in outputs:
@@ -22,3 +25,10 @@ def check_replaced(path: Path, kind: str, mark: bytes) -> None:
         with path.open("rb") as file:
             if (start := file.read(300)) and mark not in start:
                 raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
+
+
+def check_no_model(path: Path) -> None:
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(30 + len(MODEL_MARK)).endswith(MODEL_MARK):
+                raise UserError(f"{path} is a model, and would be lost. Give -o another name.")

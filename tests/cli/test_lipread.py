@@ -153,3 +153,15 @@ def test_the_effort_keeps_to_its_time(seconds):
     effort = procedure.Effort.within(seconds)
     assert effort.search_seconds + effort.training_seconds <= seconds + READER_STEP
     assert bool(effort.candidates) == (seconds >= 450)
+
+
+def test_a_picture_hides_no_clip_a_still_one_is_doubted_and_no_model_is_replaced(tutorial, tmp_path, capsys):
+    write_frames(tmp_path / "new/moving", CLIPS[0])
+    write_frames(tmp_path / "new/still", CLIPS[0][[0, 0]])
+    cv2.imwrite(str(tmp_path / "new/cover.png"), CLIPS[0][0])
+    words = ["predict", str(tutorial / "demo.reader"), str(tmp_path / "new"), "-o", str(tmp_path / "o.npz")]
+    assert lipread.main(words) == 0
+    assert re.search(r"still: nothing moves.*\n.*2 of 2 clips", capsys.readouterr().err)
+    (tmp_path / "o.npz").write_bytes((tutorial / "demo.reader").read_bytes())
+    assert lipread.main(words) == 2
+    assert "is a model, and would be lost" in capsys.readouterr().err

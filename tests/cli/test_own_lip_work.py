@@ -43,7 +43,7 @@ def cells(path):
 @pytest.mark.parametrize("protocol", ["dependent", "repetition"])
 def test_each_clip_is_tested_once_with_its_repetition_left_out(protocol, run, tmp_path):
     clips = describe_corpus(CORPUS, {}, tmp_path / ".cache")
-    parts, repeats = parts_of(protocol, CORPUS, clips), np.arange(120) % 4
+    parts, repeats = parts_of(protocol, clips), np.arange(120) % 4
     assert sorted(np.concatenate([part.tested for part in parts.values()])) == list(range(120))
     for part in parts.values():
         assert len(set(clips.speakers[part.rows])) == (1 if protocol == "dependent" else 6)

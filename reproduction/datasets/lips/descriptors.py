@@ -91,7 +91,7 @@ def describe_corpus(
     describe = partial(_describe, mouth=mouth, reading=reading or {}, settings=settings, cache_dir=cache_dir)
     parallel = Parallel(jobs, require="sharedmem", return_as="generator", batch_size=1)
     results = parallel(delayed(describe)(clip) for clip in corpus.clips)
-    good: list[Clip] = []
+    good, firsts = list[Clip](), dict[str, str]()
     skipped, lengths, warnings = {}, [], dict[str, Sequence[str]]()
     for clip, result in zip(corpus.clips, results, strict=True):
         if isinstance(result, str):
@@ -102,7 +102,9 @@ def describe_corpus(
             features[len(good)] = result.values
             good.append(clip)
             lengths.append(result.length)
-            warnings |= {clip.name: result.warnings} if result.warnings else {}
+            twin = firsts.setdefault(digest(result.values), clip.name)
+            same = [f"it is the same as {twin}, which flatters any test on it"] * (twin != clip.name)
+            warnings |= {clip.name: [*result.warnings, *same]} if result.warnings or same else {}
         on_clip()
     if skipped and not (skip_bad and good):
         raise UserError(_complaint(corpus, skipped))

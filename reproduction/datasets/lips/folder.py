@@ -50,11 +50,21 @@ def own_corpus(top: Path, mouth: str | None) -> Corpus:
     if not places or (loose := [place.path for place in places if not place.label]):
         stray = f" {loose[0]} lies in no label's folder." if places and loose[0] != str(top) else ""
         raise UserError(f"{top} is not a folder of {EXAMPLE}, with or without the speakers.{stray}")
-    if len({bool(place.speaker) for place in places}) > 1:
-        odd, other = (
-            next(place.path for place in places if bool(place.speaker) == has) for has in (False, True)
-        )
-        raise UserError(f"{odd} lies in no speaker's folder, and {other} does. Put all clips at one depth.")
+    if len(depths := {len(Path(place.path).parts): place.path for place in places}) > 1:
+        low, high = depths[min(depths)], depths[max(depths)]
+        raise UserError(f"{high} lies deeper than {low}. Put all clips at one depth.")
+    # A video may lie beside its frames, or beside itself in another format.
+    firsts = {
+        place.path if Path(place.path).is_dir() else str(Path(place.path).with_suffix("")): place
+        for place in reversed(places)
+    }
+    kept = set(firsts.values())
+    unused = {
+        relative(Path(one.path), top): "another copy of the utterance is used"
+        for one in places
+        if one not in kept
+    }
+    places = [place for place in places if place in kept]
     mouth = mouth or (
         "detect" if any(_has_face(place.path) for place in places[:: 1 + len(places) // 5]) else "cropped"
     )
@@ -64,7 +74,12 @@ def own_corpus(top: Path, mouth: str | None) -> Corpus:
     ]
     require_enough(clips, str(top), least_speakers=1)
     return Corpus(
-        "folder", LAYOUT.title, tuple(clips), tuple(sorted({c.label for c in clips}, key=natural)), top
+        "folder",
+        LAYOUT.title,
+        tuple(clips),
+        tuple(sorted({c.label for c in clips}, key=natural)),
+        top,
+        unused,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reproduction.datasets.lips import Corpus, Descriptors
+from reproduction.datasets.lips import Descriptors
 from reproduction.errors import UserError
 from reproduction.experiments.lips.protocol import Fold
 
@@ -48,23 +48,26 @@ def folds_of(clips: Descriptors) -> dict[str, Fold]:
     return _folds(clips.speakers.tolist(), clips.labels, "speakers")
 
 
-def repetitions(corpus: Corpus) -> dict[str, int]:
-    """For each clip's name, its place from 1 among the speaker's clips of that class."""
-    seen, places = Counter[tuple[str, str]](), {}
-    for clip in corpus.clips:
-        seen[clip.speaker, clip.label] += 1
-        places[clip.name] = seen[clip.speaker, clip.label]
+def repetitions(clips: Descriptors) -> list[int]:
+    """Each clip's place, from 1, among its speaker's clips of that class.
+
+    Skipped clips do not count, so the folds follow from what a finished model's checksum covers.
+    """
+    seen, places = Counter[tuple[str, int]](), []
+    for utterance in zip(clips.speakers.tolist(), clips.labels.tolist(), strict=True):
+        seen[utterance] += 1
+        places.append(seen[utterance])
     return places
 
 
-def parts_of(protocol: str, corpus: Corpus, clips: Descriptors) -> dict[str, Part]:
+def parts_of(protocol: str, clips: Descriptors) -> dict[str, Part]:
     """By speaker, or under the protocol "repetition" by repetition."""
-    everything, places = np.arange(len(clips.labels)), repetitions(corpus)
+    everything, places = np.arange(len(clips.labels)), repetitions(clips)
     if protocol == "loso":
         return {name: Part(everything, [fold]) for name, fold in folds_of(clips).items()}
 
     def by_repetition(rows: np.ndarray, whose: str) -> dict[str, Fold]:
-        groups = [f"repetition {places[name]}" for name in clips.names[rows].tolist()]
+        groups = [f"repetition {places[row]}" for row in rows]
         if (count := len(set(groups))) < 3:
             raise UserError(
                 f"The protocol {protocol} needs 3 repetitions of a class, and {whose} has {count}."
