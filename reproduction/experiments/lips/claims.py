@@ -49,7 +49,7 @@ def lip_reading(tables: Tables) -> Verdict:
     baseline, *_, theirs = (float(figure) for _, figure in printed("sui2017", 5)[1:])
     text = f"{verdict.text} The paper claims {theirs - baseline:.1f} points over a baseline that it quotes."
     if ours := [f"{cell.value:.1f}%" for cell in verdict.points.values() if cell.id == "segmented"]:
-        text += f" An SVM on three segments in time, which that baseline also has, gets {' and '.join(ours)}."
+        text += f" An SVM on three segments in time, as in that baseline, has {' and '.join(ours)}."
     return replace(verdict, text=text)
 
 
