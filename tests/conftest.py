@@ -5,12 +5,10 @@ from pathlib import Path
 import pytest
 from threadpoolctl import threadpool_limits
 
-from reproduction.learning import procedure
 from reproduction.models.backends import resolve_backend
 from reproduction.running.pools import Pool
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
-from reproduction.search.swarm import Trials
 
 
 def pytest_make_parametrize_id(val, argname):
@@ -40,14 +38,6 @@ def one_thread():
     """The tests run in parallel, and threads that wait for a busy core would slow them all."""
     with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
         patch.setenv("OMP_NUM_THREADS", "1")
-        yield
-
-
-@pytest.fixture(scope="module")
-def no_clock():
-    """Two fits are the same only if the clock ends neither search, and on a busy machine it would."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(procedure, "Trials", lambda *given: Trials(*given[:-1]))
         yield
 
 

@@ -9,12 +9,11 @@ import numpy as np
 
 from reproduction.cli.console import say
 from reproduction.datasets.user import Training, read_training
-from reproduction.datasets.user.cells import is_number
 from reproduction.datasets.user.wording import counted, listed
 from reproduction.errors import UserError
 from reproduction.files import write_text
-from reproduction.learning import fitting, model_file, page, scoring
-from reproduction.learning.fitting import allowance_for, fit_network, hold_out, not_classes, require_memory
+from reproduction.learning import findings, fitting, model_file, page, scoring
+from reproduction.learning.fitting import Targets, fit_network, not_classes, require_memory, split
 from reproduction.learning.procedure import Learned
 from reproduction.models.backends import backend_and_device
 from reproduction.report.tables import markdown_table
@@ -24,63 +23,88 @@ from reproduction.running.provenance import versions
 from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
-MIN_ROWS, MIN_GROUPS = 20, 3
-#: More different fractions than this are measurements, not classes.
-MAX_FRACTIONS = 20
+MIN_ROWS, MIN_LABELLED, MIN_GROUPS = 20, 10, 3
+#: For loading the libraries, and drawing the report's figures.
+FIXED_SECONDS = 4
 
 
-def _check(data: Training, seconds: float) -> None:
+def _targets(data: Training) -> Targets:
+    if data.y is None:
+        return Targets.none(data.X.shape[0])
+    if data.y.dtype.kind == "f":
+        if np.nanmin(data.y) == np.nanmax(data.y):
+            raise UserError("The target has only 1 value.")
+        return Targets(data.y)
+    if reason := not_classes(data.y[known := data.y != ""]):
+        advice = "To learn without labels, leave its column out with --ignore instead."
+        raise UserError(f"The target {reason}. {advice}")
+    return Targets.of(data.y[known], known, classes=True)
+
+
+def _check(data: Training, targets: Targets) -> None:
     if data.X.shape[0] < MIN_ROWS:
         raise UserError(f"There are {data.X.shape[0]} rows, and fitting needs at least {MIN_ROWS}.")
-    if data.groups is not None and (n := len(set(data.groups))) < MIN_GROUPS:
+    if 0 < (labelled := targets.known.sum()) < MIN_LABELLED:
+        raise UserError(f"Only {labelled} rows have a label, and fitting needs at least {MIN_LABELLED}.")
+    rows = targets.known if labelled else slice(None)
+    if data.groups is not None and (n := len(set(data.groups[rows]))) < MIN_GROUPS:
         raise UserError(f"--groups needs {MIN_GROUPS} groups, to train, validate and score on. It has {n}.")
-    if data.y is not None:
-        reason, values = not_classes(data.y), set(data.y.tolist())
-        if len(values) > MAX_FRACTIONS and all(map(is_number, values)) and {".", ","} & set("".join(values)):
-            reason = "holds measurements, not classes"
-        if reason:
-            advice = "To learn without labels, leave its column out with --ignore instead."
-            raise UserError(f"The target {reason}. {advice}")
-    require_memory(data.X.shape, seconds)
+    require_memory(data.X.shape)
 
 
-def _summary(data: Training, held: int) -> str:
-    labels = "no labels" if data.y is None else f"{len(set(data.y)):,} classes"
-    groups = "" if data.groups is None else f", {len(set(data.groups)):,} groups"
+def _summary(data: Training, targets: Targets, held: int) -> str:
+    labels = "regression" if targets.known.any() else "no labels"
+    labels = labels if targets.classes is None else f"{len(targets.classes):,} classes"
+    groups = "" if data.groups is None else f", {len(set(data.groups) - {''}):,} groups"
     shape = "{:,} rows of {:,} columns".format(*data.X.shape)
     return f"{shape}, {labels}{groups}. {held:,} rows are held out for the score."
 
 
-def _fit(data: Training, known: np.ndarray, flags: argparse.Namespace, work: Path) -> Learned:
-    (backend, device), allowance = backend_and_device(flags.backend), allowance_for(flags.time)
-    y, groups = (None if values is None else values[known] for values in (data.y, data.groups))
-    estimate = allowance.search + allowance.training if y is None else allowance.seconds(len(y))
-    training = estimate - allowance.search
-    say(f"Searching for up to {flags.time:,} s, then training for about {training:,.0f} s.")
+def _fit(trial: scoring.Assessment, seconds: float, backend: str, work: Path) -> Learned:
+    (backend, device), data, known = backend_and_device(backend), trial.data, trial.known
     say(f"Backend: {backend}.")
-    with closing(Progress("Fit", estimate, 1)) as progress:
+    with closing(Progress("Fit", fitting.allowance_for(seconds).seconds, 1)) as progress:
         runner = Runner(backend, None, Store(work), progress.advance, device=device)
-        return fit_network(runner, data.X[known], y, groups, flags.time, flags.seed)
+        groups = None if data.groups is None else data.groups[known]
+        return fit_network(runner, data.X[known], trial.targets.take(known), groups, seconds, trial.seed)
 
 
 def fit(flags: argparse.Namespace, page_path: Path) -> None:
-    options = "target", "labels", "groups", "ignore", "sheet", "encoding", "date_order"
+    options = "target", "labels", "groups", "ignore", "sheet", "encoding", "date_order", "task"
     data = read_training(flags.file, **{name: getattr(flags, name) for name in options})
+    if data.y is None and flags.task != "auto":
+        raise UserError(f"--task {flags.task} needs --target or --labels.")
     used = data.schema.titles(slice(None))
     notes = [*data.notes, f"Learning from {counted(len(used), 'column')}: {listed(used)}."]
     say("\n".join(notes))
     work = flags.output.with_name(f".{flags.output.name}.work")
     try:
-        _check(data, flags.time)
-        rng = np.random.default_rng([flags.seed, 1])
-        known, held = hold_out(data.X.shape[0], data.y, data.groups, scoring.HELD_ROWS, rng)
-        say(summary := _summary(data, len(held)))
-        fitted = _fit(data, known, flags, work)
+        _check(data, targets := _targets(data))
+        known, held = split(targets, data.groups, scoring.HELD_ROWS, np.random.default_rng([flags.seed, 1]))
+        if data.groups is not None:  # Not even the unlabelled rows of a held-out group are seen.
+            known = known[~np.isin(data.groups[known], data.groups[held])]
+        say(summary := _summary(data, targets, len(held)))
+        say(f"Fitting and scoring take up to about {max(flags.time, 2 * FIXED_SECONDS):,} s.")
+        trial = scoring.Assessment(data, targets, known, held, flags.time, flags.seed)
+        seconds = max(flags.time - trial.seconds - FIXED_SECONDS, flags.time / 4)
+        fitted = _fit(trial, seconds, flags.backend, work)
         say("Scoring the held-out rows.")
-        scores = scoring.score(fitted.network, data, known, held, flags.seed)
+        features, answers = trial.features(fitted.network), trial.answers(fitted.network)
     except UserError as error:
         raise UserError(f"{flags.file}: {error}") from None
 
+    classes = targets.classes is not None
+    of_features = page.Section(
+        findings.feature_verdict(features.losses, classes),
+        findings.feature_grid(features.losses, features.widths, classes),
+        findings.feature_method(features.losses, fitted.network.target),
+    )
+    main, warnings = of_features, findings.repeated_rows(data.X, held)
+    if answers:
+        main = page.Section(
+            findings.model_verdict(answers), findings.model_grid(answers), findings.model_method(answers)
+        )
+        warnings += findings.never_predicted(answers)
     about = page.About(
         file=flags.file.name.encode(errors="replace").decode(),
         notes=[summary, *notes],
@@ -88,15 +112,17 @@ def fit(flags: argparse.Namespace, page_path: Path) -> None:
         time_limit=flags.time,
         versions=versions(),
         settings=fitting.best_params(fitted),
-        scores=page.score_grid(scores.losses, scores.widths, scores.labelled),
-        method=page.method(scores.losses, scores.labelled),
-        verdict=page.verdict(scores.losses, scores.labelled),
+        **vars(main),
+        warnings=warnings,
+        features=of_features if answers else None,
     )
     stored = as_json(vars(about) | {"history": fitting.history(fitted).to_dict("records")})
     model_file.save(model_file.Model(fitted.network, data.schema, stored), flags.output)
-    shown = held[: page.MAP_ROWS]
-    features, labels = fitted.network.transform(data.X[shown]), None if data.y is None else data.y[shown]
-    write_text(page_path, page.page(about, fitted.search, features, labels))
+    shown = held[: trial.map_rows]
+    labels = data.y[shown] if classes and data.y is not None else None
+    write_text(
+        page_path, page.page(about, fitted.search, answers, fitted.network.transform(data.X[shown]), labels)
+    )
     shutil.rmtree(work, ignore_errors=True)
     say(f"Wrote the model to {flags.output}, and its report to {page_path}.")
-    print("", about.method, "", markdown_table(about.scores), "", about.verdict, sep="\n")
+    print("", about.method, "", markdown_table(about.scores), "", *warnings, about.verdict, sep="\n")

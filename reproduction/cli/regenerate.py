@@ -40,7 +40,7 @@ def steps(seed: int, track: str) -> list[Step]:
         plan += [Step(*table, ("--reading", "equations", "--keep")) for table in (*MNIST, ("table5", 5, 100))]
         plan += [Step("readings", 8, 180), Step("ablation", 1, 4), Step("swarm_ablation", 1, 4)]
         plan += [Step("cost_study", 2, 20)]
-    return [*plan, Step("search_study", 4, 25), Step("bench", 10, 58)]
+    return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 58)]
 
 
 def regenerate(request: Request) -> int:

@@ -1,19 +1,24 @@
-"""The two studies on Amaral et al.'s data sets: of costs, and of searches."""
+"""The studies of costs, of searches, and of the improved track against its rivals."""
 
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 
-from reproduction.cli.console import Request, say
-from reproduction.cli.invocation import Invocation, make_parser
+from reproduction.cli.console import Request, say, whole_number
+from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
 from reproduction.datasets.amaral import LOADERS, load
-from reproduction.datasets.mnist import load_digits
+from reproduction.datasets.mnist import load_digits, load_mnist
+from reproduction.datasets.pmlb import load_tables
 from reproduction.errors import UserError
 from reproduction.experiments.catalogue import read_table
 from reproduction.experiments.costs import protocol as costs
 from reproduction.experiments.costs import tables
+from reproduction.experiments.rivals import protocol as rivals
+from reproduction.experiments.rivals.tables import TABLES
 from reproduction.experiments.searches import protocol as searches
 from reproduction.experiments.searches import tables as results
 from reproduction.experiments.searches.methods import METHODS
+from reproduction.running.finished import FinishedModels, Job
 
 SEARCH_DATASETS, SEARCH_PARTS = ["mnist-subset", "dna", "rectangles"], ["fitness", "methods"]
 
@@ -74,3 +79,49 @@ def search_study(request: Request) -> None:
         this.publish(table, this.folder / "methods", checksums)
         results.draw_methods(outcomes, flags.budget, this.folder / "methods.png")
     say("Drew a figure beside each table.")
+
+
+def improved_study(request: Request) -> None:
+    parser, names = make_parser(request, track="improved"), list(rivals.METHODS)
+    add = parser.add_argument
+    add("--parts", nargs="+", choices=TABLES, default=list(TABLES), help="(default: both)")
+    about = f"train only these: {', '.join(names)}"
+    add("--methods", nargs="+", choices=names, default=names, metavar="NAME", help=about)
+    add("--seeds", type=whole_number(1, 5), default=3, help="how many, from --seed on (default: 3)")
+    add_keep_flag(parser)
+    this = Invocation(parser, request, "improved")
+    flags, budget = this.flags, rivals.BUDGETS[this.flags.budget]
+    parts: dict[str, list[rivals.Case]] = {}
+    if "few_labels" in flags.parts:
+        parts["few_labels"] = [rivals.FewLabels(load_mnist(flags.data_dir), budget)]
+    if "tables" in flags.parts:
+        if found := load_tables(flags.data_dir):
+            parts["tables"] = [rivals.RealTable(table, budget) for table in found]
+        elif parts:
+            say("The tables are not run: --data-dir has no tables/NAME.tsv.gz.")
+        else:
+            raise UserError("--data-dir must hold PMLB's tables, as tables/NAME.tsv.gz.")
+    finished, jobs = {}, []
+    for case in (case for cases in parts.values() for case in cases):
+        folder = this.folder / "models" / f"{case.name}-{flags.budget}"
+        finished[case.name] = models = FinishedModels(
+            folder, {case.name: case.checksum}, rivals.Run, flags.keep
+        )
+        for method in (name for name in case.methods if name in flags.methods):
+            for seed in range(flags.seed, flags.seed + flags.seeds):
+                if (file := f"{method}-seed{seed}") not in models.models:
+                    estimate = rivals.METHODS[method].share * case.seconds
+                    jobs.append((models, Job(file, partial(rivals.run, case, method, seed), estimate)))
+    if jobs:
+        this.finish("Improved study", f"{len(jobs)} models, for {' and '.join(parts)}", jobs)
+    for part, cases in parts.items():
+        runs = {case.name: [one.outcome for one in finished[case.name].models.values()] for case in cases}
+        used = [
+            replace(one, file=f"{name}/{one.file}") for name in runs for one in finished[name].models.values()
+        ]
+        this.seeds, checksums = (
+            sorted({one.outcome.seed for one in used}),
+            {c.name: c.checksum for c in cases},
+        )
+        if used:
+            this.publish(TABLES[part](cases, runs, flags.budget), this.folder / part, checksums, used)

@@ -8,6 +8,7 @@ from reproduction.experiments.costs.tables import costs
 from reproduction.experiments.lips import claims as lips
 from reproduction.experiments.mnist import claims as mnist
 from reproduction.experiments.reading import DEFAULT
+from reproduction.experiments.rivals import tables as rivals
 from reproduction.experiments.searches import tables as searches
 from reproduction.experiments.speed import race, results
 from reproduction.files import reading_json
@@ -16,7 +17,7 @@ from reproduction.report.tables import FORMAT_VERSION, Stored
 from reproduction.report.verdicts import Rule, Verdict, page
 from reproduction.running.codec import decode
 
-FOLDERS = ("sui2017", "lipreading", "amaral2013", "search")
+FOLDERS = ("sui2017", "lipreading", "amaral2013", "search", "improved")
 #: Where the committed results keep runs at the quick budget.
 QUICK = "quick"
 CLAIMS: dict[str, Rule] = {
@@ -30,6 +31,8 @@ CLAIMS: dict[str, Rule] = {
     "Zhao et al.'s baseline has its published accuracy on AVLetters": lips.zhao_on_avletters,
     "The cost function matters": costs,
     "Ours: the improved track beats the paper on MNIST": mnist.improved_mnist,
+    "Ours: with few labels, reconstruction lowers the error": rivals.reconstruction,
+    "Ours: on tables it is as good as untuned boosting or an SVM": rivals.on_tables,
     "Ours: the improved swarm beats a random search": searches.swarm_against_random,
     "Ours: the improved mSDA beats an SVM on the same lip descriptors": lips.improved_lips,
 }

@@ -14,7 +14,7 @@ from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import pretraining_seconds
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
 from reproduction.search.fitness import paper_fitness
-from reproduction.search.space import Candidate, Ranges
+from reproduction.search.space import Candidate, Choice, Ranges
 from reproduction.search.ties import ranked
 
 #: What the swarm does not choose, by the equations.
@@ -90,6 +90,7 @@ def train_best(
     finite = (one for one in history if np.isfinite(one.fitness))
     for rejected, candidate in enumerate(ranked(finite, lambda one: one.fitness)):
         with suppress(DivergenceError):
+            assert isinstance(candidate.settings, Choice)
             stack = candidate.settings.stack(base)
             return stack, runner.call(call(stack), 0 if rejected else estimate), rejected
     raise DivergenceError("Every stack that the swarm tried diverged. Lower ranges.learning_rate with --set.")

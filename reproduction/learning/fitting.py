@@ -1,32 +1,59 @@
 """From raw rows to a trained network, for the estimator and the command alike."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 import psutil
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
-from reproduction.datasets.splits import Data
+from reproduction.datasets.user.targets import FEW, MAX_CLASSES
 from reproduction.errors import UserError
 from reproduction.learning import procedure
 from reproduction.learning.procedure import Learned
-from reproduction.models.autoencoder import StackedAutoencoder
-from reproduction.models.classifier import FineTunedClassifier
-from reproduction.models.rows import KEPT_VALUES
+from reproduction.models.ladder.training import Examples
 from reproduction.models.scaling import Scaling
-from reproduction.models.settings import Finetuning
 from reproduction.running.codec import encode
 from reproduction.running.runner import Runner
-from reproduction.search.plan import Plan, TimeAllowance
-from reproduction.search.space import MSDA
+from reproduction.search.plan import MOST_RAMPED, MOST_UNITS, USUAL_UNITS, TimeAllowance
+from reproduction.search.trials import Problem
 
-MAX_CLASSES, VALIDATION_ROWS = 1000, 5000
-#: The share of the time limit that the search counts on. The rest lets a slower machine do the same work.
-SEARCH_SHARE = 0.75
+VALIDATION_ROWS = 5000
+#: The seconds of one core that two cores get through in a second, and the search's share of them.
+TWO_CORES, SEARCH_SHARE = 1.15, 0.4
+#: The seconds that it takes to scale, split and hash one value.
+VALUE_SECONDS = 8e-8
+
+
+@dataclass(frozen=True)
+class Targets:
+    """``y`` is a place in ``classes``, or with none a quantity. It is NaN where a row has no label."""
+
+    y: np.ndarray
+    classes: np.ndarray | None = None
+
+    @classmethod
+    def none(cls, rows: int) -> Self:
+        return cls(np.full(rows, np.nan))
+
+    @classmethod
+    def of(cls, labels: np.ndarray, known: np.ndarray, *, classes: bool) -> Self:
+        """``labels`` are those of the rows that are ``known``."""
+        y, names = np.full(len(known), np.nan), None
+        if classes:
+            names, labels = np.unique(labels, return_inverse=True)
+        y[known] = labels
+        return cls(y, names)
+
+    @property
+    def known(self) -> np.ndarray:
+        return ~np.isnan(self.y)
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, y=self.y[rows])
 
 
 def hold_out(
@@ -52,39 +79,59 @@ def hold_out(
     raise UserError("No group can be held out: there are too few, or each is the only one with some class.")
 
 
+def split(
+    targets: Targets, groups: np.ndarray | None, most: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """As :func:`hold_out`. If any row has a label, all that have none are kept."""
+    rows = np.flatnonzero(targets.known) if targets.known.any() else np.arange(len(targets.y))
+    y, members = (
+        None if targets.classes is None else targets.y[rows],
+        None if groups is None else groups[rows],
+    )
+    held = rows[hold_out(len(rows), y, members, most, rng)[1]]
+    return rng.permutation(np.setdiff1d(np.arange(len(targets.y)), held)), held
+
+
 def best_params(learned: Learned) -> dict[str, float | list[float]]:
-    """What was chosen, with the prefix ``finetuning_`` for the settings of that stage."""
-    stack, finetuning = encode(learned.settings.stack), encode(learned.settings.finetuning) or {}
-    names = "hidden_units", "noise", "learning_rate", "epochs", "batch_size"
-    chosen = {name: stack[name] for name in names}
-    return chosen | {f"finetuning_{name}": value for name, value in finetuning.items()}
+    """The leading network's settings. Released programs know some by the prefix ``finetuning_``."""
+    leader = learned.settings.members[0]
+    chosen = encode(leader) | {"noise": list(leader.noise[:-1]), "members": len(learned.settings.members)}
+    chosen["epochs"] = ceil(leader.steps * leader.batch_size / learned.rows)
+    if learned.network.target == "none":
+        return chosen
+    same = {name: chosen[name] for name in ("epochs", "learning_rate", "batch_size")}
+    same |= {"input_noise": leader.noise[0], "dropout": 0.0, "push": 0.0}
+    return chosen | {f"finetuning_{name}": value for name, value in same.items()}
 
 
 def history(learned: Learned) -> pd.DataFrame:
     """A row for each candidate."""
     columns = ["generation", "hidden_units", "noise", "learning_rate", "rounds", "fitness", "error", "spent"]
+    columns += ["steps", "ramps", "reconstruction", "consistency"]
     return pd.DataFrame([encode(one) | encode(one.settings) for one in learned.search])[columns]
 
 
-def allowance_for(seconds: float) -> TimeAllowance:
-    return TimeAllowance(search=SEARCH_SHARE * seconds, training=seconds)
+def allowance_for(seconds: float, values: int = 0) -> TimeAllowance:
+    """What is left of so many ``seconds`` on two cores, once so many ``values`` are prepared."""
+    work = TWO_CORES * max(seconds - VALUE_SECONDS * values, seconds / 4)
+    return TimeAllowance(search=SEARCH_SHARE * work, training=(1 - SEARCH_SHARE) * work)
 
 
 def not_classes(y: np.ndarray) -> str | None:
     """Why ``y`` cannot serve as class labels, if it cannot."""
     count = len(np.unique(y))
     if count < 2:
-        return "has only 1 class"
-    if count > MAX_CLASSES or count == len(y) or count > max(20, len(y) / 2):
+        return "has only 1 class" if count else "has no label"
+    if count > MAX_CLASSES or count == len(y) or count > max(FEW, len(y) / 2):
         return f"has {count:,} different values in {len(y):,} rows, too many to be classes"
     return None
 
 
-def require_memory(shape: tuple[int, int], seconds: float) -> None:
+def require_memory(shape: tuple[int, int]) -> None:
     """Refuse data whose dense copies and largest network would not fit."""
     rows, inputs = shape
-    units = Plan(allowance_for(seconds), rows, inputs, 1).cube.units[1]
-    values = 4 * rows * inputs + 2 * min(rows * units, KEPT_VALUES) + 16 * (inputs + 2 * units) * units
+    units = 2 * int(np.clip(inputs, USUAL_UNITS, MOST_UNITS))
+    values = 4 * rows * inputs + 16 * (max(inputs, MOST_RAMPED) + units) * units
     if (needed := 4 * values) > (free := psutil.virtual_memory().available):
         raise UserError(
             f"Fitting {rows:,} rows of {inputs:,} columns, with up to {units:,} units a layer, needs about "
@@ -92,26 +139,28 @@ def require_memory(shape: tuple[int, int], seconds: float) -> None:
         )
 
 
-def compile_steps(backend: str, labelled: bool) -> None:
-    """Compile each graph on a toy problem, so that compiling takes none of the search's time."""
-    X, finetuning = np.eye(2), Finetuning(epochs=1, learning_rate=0.1)
-    for depth in TimeAllowance.depths if labelled else (1,):
-        stack = StackedAutoencoder.of(replace(MSDA, hidden_units=(2,) * depth, epochs=1), 0, backend).fit(X)
-        if labelled:
-            FineTunedClassifier.of(stack, finetuning, 0, backend).fit(X, [0, 1])
-
-
 def fit_network(
-    runner: Runner, X: Any, y: np.ndarray | None, groups: np.ndarray | None, seconds: float, seed: int
+    runner: Runner,
+    X: Any,
+    targets: Targets,
+    groups: np.ndarray | None,
+    seconds: float,
+    seed: int,
+    reconstructs: bool = True,
 ) -> Learned:
-    """Search for at most ``seconds``, and then train the best stack on all the rows."""
-    require_memory(X.shape, seconds)
-    train, valid = hold_out(X.shape[0], y, groups, VALIDATION_ROWS, np.random.default_rng(seed))
-    scaling, classes = Scaling.of(X), None
-    data = Data(scaling(X[train]), X_val=scaling(X[valid]))
-    if y is not None:
-        classes, codes = np.unique(y, return_inverse=True)
-        data = replace(data, y=codes[train], y_val=codes[valid])
-    compile_steps(runner.backend, y is not None)
-    learned = procedure.learn(runner, data, allowance_for(seconds), seed, refit=True, clock=seconds)
-    return replace(learned, network=replace(learned.network, scaling=scaling, classes=classes))
+    """Search, and train the best networks on all the rows, in about so many ``seconds``."""
+    require_memory(X.shape)
+    rng, y, classes, units = np.random.default_rng(seed), targets.y, targets.classes, None
+    if classes is not None and targets.known.sum() == len(classes):
+        # With one label a class, the search can only see whether a network learns those.
+        parts = rng.permutation(len(y)), np.flatnonzero(targets.known)
+    else:
+        parts = split(targets, groups, VALIDATION_ROWS, rng)
+    if classes is None and targets.known.any():
+        units = float(np.nanmean(y)), float(np.nanstd(y))
+        y = (y - units[0]) / (units[1] or 1)
+    scaling, count = Scaling.of(X), 0 if classes is None else len(classes)
+    known, held = (Examples(scaling(X[rows]), y[rows], count) for rows in parts)
+    allowance = allowance_for(seconds, X.shape[0] * X.shape[1])
+    learned = procedure.learn(runner, Problem(known, held), allowance, seed, reconstructs=reconstructs)
+    return replace(learned, network=replace(learned.network, scaling=scaling, classes=classes, units=units))

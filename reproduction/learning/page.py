@@ -1,36 +1,42 @@
-"""What ``learn fit`` tells the user: the held-out scores, a plain verdict, and one page with all of it."""
+"""The report of ``learn fit``, as one page."""
 
 import base64
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy.stats import binomtest
 from sklearn.manifold import TSNE
 
-from reproduction.report.cells import LEVEL, mcnemar, paired_test
+from reproduction.learning.scoring import Answers
 from reproduction.report.figures import panels
+from reproduction.report.tables import Grid
 from reproduction.search.space import Candidate
-from reproduction.search.ties import first_best
 
-Losses = Mapping[str, np.ndarray]
-NAMES = {"raw": "raw columns", "pca": "PCA", "learned": "learned features"}
-NAMES |= {"network": "the network (predict)"}  # only with labels
-MAP_ROWS = 1000
+#: With more classes, the confusion matrix gives way to each class's commonest mistake.
+MATRIX_CLASSES = 30
 COLOURS = [to_hex(colormaps["tab20"](at)) for at in (*range(0, 20, 2), *range(1, 20, 2))]
 STYLE = """body{font:16px/1.5 system-ui,sans-serif;max-width:46em;margin:2em auto;padding:0 1em;color:#222}
 table{border-collapse:collapse}td,th{border-bottom:1px solid #ccc;padding:.2em 1.5em .2em 0;text-align:left}
-img,svg{max-width:100%}svg{border:1px solid #ccc}*{overflow-wrap:anywhere}.key{margin-right:1em}"""
+img,svg{max-width:100%}svg{border:1px solid #ccc}*{overflow-wrap:anywhere}.key{margin-right:1em}
+.wide{overflow-x:auto}.wide *{overflow-wrap:normal}.wide td,.wide th{padding-right:.7em}"""
+
+
+@dataclass(frozen=True)
+class Section:
+    verdict: str
+    scores: Grid
+    method: str
 
 
 @dataclass(frozen=True)
 class About:
-    """How a model was fitted, as its file and its page tell it."""
+    """How a model was fitted, as its file and its page tell it. ``features`` is for one with labels."""
 
     file: str
     notes: list[str]
@@ -38,44 +44,11 @@ class About:
     time_limit: float
     versions: dict[str, str]
     settings: dict[str, float | list[float]]
-    scores: list[list[str]]
+    scores: Grid
     method: str
     verdict: str
-
-
-def score_grid(losses: Losses, widths: Mapping[str, int], labelled: bool) -> list[list[str]]:
-    grid = [["Features", "Columns", "Error (%) [95%]" if labelled else "Unexplained (%)"]]
-    for kind, loss in losses.items():
-        text = f"{loss.mean():.1f}"
-        if labelled:
-            low, high = binomtest(np.count_nonzero(loss), len(loss)).proportion_ci(method="wilson")
-            text += f" [{100 * low:.1f}, {100 * high:.1f}]"
-        grid.append([NAMES[kind], f"{widths[kind]:,}" if kind in widths else "-", text])
-    return grid
-
-
-def method(losses: Losses, labelled: bool) -> str:
-    rows = f"{len(losses['raw']):,} held-out rows, which the model never saw"
-    if labelled:
-        return f"The error of a logistic regression on each kind of feature, on {rows}."
-    return (
-        "With no labels, each quarter of the columns is hidden in turn, and a ridge regression guesses it "
-        f"from each kind of feature. The score is the share of the variance that it misses, on {rows}. It "
-        "says nothing certain about a task of yours."
-    )
-
-
-def verdict(losses: Losses, labelled: bool) -> str:
-    """The learned features against the better of the other two, in a paired test."""
-    rival = first_best(("raw", "pca"), lambda kind: losses[kind].mean())
-    ours, theirs = losses["learned"], losses[rival]
-    p = mcnemar(ours > 0, theirs > 0) if labelled else paired_test(ours.tolist(), theirs.tolist()).p
-    figures = f"{ours.mean():.1f}% against {theirs.mean():.1f}% for {NAMES[rival]} (p = {p:.2g})"
-    if ours.mean() >= theirs.mean():
-        return f"Learning did not help: {figures}. Use {NAMES[rival]} instead."
-    if p >= LEVEL:
-        return f"Learning did not clearly help: {figures}, a gain that may be chance."
-    return f"Learning helped: {figures}."
+    warnings: list[str]
+    features: Section | None
 
 
 def _table(grid: Sequence[Sequence[str]]) -> str:
@@ -84,19 +57,56 @@ def _table(grid: Sequence[Sequence[str]]) -> str:
     return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
 
 
+def _image(figure: Figure, meaning: str) -> str:
+    figure.savefig(image := io.BytesIO(), format="png", dpi=110)
+    return f'<img alt="{meaning}" src="data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}">'
+
+
 def _progress(history: Sequence[Candidate]) -> str:
     fitness, rounds = np.array([(one.fitness, one.rounds) for one in history]).T
-    number, full = np.arange(1, len(history) + 1), rounds == rounds.max()
+    number, kept = np.arange(1, len(history) + 1), rounds == 2
     figure, [[panel]] = panels(1, 1, (7, 3), "")
-    panel.plot(number[~full], fitness[~full], "x", color="0.6", label="stopped early")
-    panel.plot(number[full], fitness[full], "o", label="trained in full")
-    panel.step(number, np.fmin.accumulate(np.where(full, fitness, np.inf)), where="post", label="best so far")
+    panel.plot(number[~kept], fitness[~kept], "x", color="0.6", label="tried")
+    panel.plot(number[kept], fitness[kept], "o", label="in the model")
+    panel.step(number, np.fmin.accumulate(fitness), where="post", label="best so far")
     panel.set(xlabel="candidate", ylabel="fitness (lower is better)")
-    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     figure.legend(loc="outside upper center", ncols=3, frameon=False)
-    figure.savefig(image := io.BytesIO(), format="png", dpi=110)
-    source = f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
-    return f'<img alt="The fitness of each candidate" src="{source}">'
+    return _image(figure, "The fitness of each candidate")
+
+
+def confusion_grid(truth: np.ndarray, guesses: np.ndarray, names: Sequence[str]) -> Grid:
+    """A row for each true class, which ends in its recall."""
+    counts, whole = np.zeros((len(names), len(names)), int), len(names) <= MATRIX_CLASSES
+    np.add.at(counts, (truth.astype(int), guesses.astype(int)), 1)
+    grid = [["True class", *(names if whole else ["Rows", "Most often taken for"]), "Recall (%)"]]
+    for at, (name, row) in enumerate(zip(names, counts, strict=True)):
+        mistakes = np.where(np.arange(len(row)) == at, 0, row)
+        cells = (
+            list(map(str, row))
+            if whole
+            else [str(row.sum()), names[int(mistakes.argmax())] if mistakes.any() else "-"]
+        )
+        grid.append([name, *cells, f"{100 * row[at] / row.sum():.1f}" if row.any() else "-"])
+    return grid
+
+
+def _mistakes(answers: Answers) -> str:
+    truth, guesses = answers.truth, answers.guesses["network"]
+    if answers.classes is not None:
+        matrix = _table(confusion_grid(truth, guesses, answers.classes.tolist()))
+        meaning = "The held-out rows, by their true class and by the one that was predicted."
+        return f'<h2>The confusion matrix</h2><p>{meaning}</p><div class="wide">{matrix}</div>'
+    figure, [[panel]] = panels(1, 1, (7, 4.5), "")
+    panel.plot(truth, guesses, ".", alpha=0.5)
+    panel.axline((truth.mean(), truth.mean()), slope=1, color="0.4", linewidth=1)
+    panel.set(xlabel="true", ylabel="predicted")
+    return f"<h2>Predicted against true</h2>{_image(figure, 'Each held-out row, and the line of no error')}"
+
+
+def _section(section: Section | About) -> str:
+    verdict = f"<p><strong>{escape(section.verdict)}</strong></p>"
+    return f"{verdict}{_table(section.scores)}<p>{escape(section.method)}</p>"
 
 
 def _map(features: np.ndarray, labels: np.ndarray | None, seed: int) -> str:
@@ -122,24 +132,34 @@ def _map(features: np.ndarray, labels: np.ndarray | None, seed: int) -> str:
     return f'<svg viewBox="0 0 700 480" role="img" aria-label="The features">{dots}</svg><p>{legend}</p>'
 
 
-def page(about: About, history: Sequence[Candidate], features: np.ndarray, labels: np.ndarray | None) -> str:
+def page(
+    about: About,
+    history: Sequence[Candidate],
+    answers: Answers | None,
+    features: np.ndarray,
+    labels: np.ndarray | None,
+) -> str:
     """HTML that loads nothing else. ``features`` are those of held-out rows."""
-    title = escape(f"Features learned from {about.file}")
-    settings = [[name, str(value).strip("[]")] for name, value in about.settings.items()]
+    title = escape(f"{'A model' if answers else 'Features'} learned from {about.file}")
+    settings = [
+        [name, str(value).strip("[]")]
+        for name, value in about.settings.items()
+        if not name.startswith("finetuning_")
+    ]
     notes = "".join(f"<li>{escape(note)}</li>" for note in about.notes)
     return f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title><style>{STYLE}</style></head><body>
 <h1>{title}</h1>
-<p><strong>{escape(about.verdict)}</strong></p>
-{_table(about.scores)}
-<p>{escape(about.method)}</p>
+{_section(about)}
+{"".join(f"<p>{escape(warning)}</p>" for warning in about.warnings)}
+{_mistakes(answers) if answers else ""}
+{f"<h2>The features (transform)</h2>{_section(about.features)}" if about.features else ""}
 <h2>The data</h2><ul>{notes}</ul>
-<h2>The chosen settings</h2>
+<h2>The leading network's settings</h2>
 {_table([["Setting", "Value"], *settings])}
 <h2>The swarm's progress</h2>
-<p>Each of {len(history)} candidates was scored on validation rows. One that was stopped early shows
-the score that stopped it.</p>
+<p>Each of {len(history)} candidates was scored on validation rows.</p>
 {_progress(history)}
 <h2>A map of the features</h2>
 <p>t-SNE of {len(features):,} held-out rows. Near points have like features; long distances mean little.</p>

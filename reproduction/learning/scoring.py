@@ -1,38 +1,65 @@
-"""Whether learning helped: the learned features beside the raw columns and PCA, on rows that no fit saw."""
+"""Whether we were worth it, on rows that no fit saw: the model beside its rivals, the features beside PCA."""
 
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from reproduction.datasets.user import Training
-from reproduction.learning.fitting import hold_out
+from reproduction.learning.fitting import Targets, split
+from reproduction.learning.rivals import affordable_rows, rival_guesses, rival_seconds
 from reproduction.models.network import Network
 from reproduction.search.ties import first_best
 
-#: The most rows that are held out, and that the simple models train on.
+#: The most rows that are held out, and that the linear models train on.
 HELD_ROWS, TRAINING_ROWS = 2000, 10_000
 #: PCA keeps this share of the variance, in at most this many components.
 VARIANCE, COMPONENTS = 0.95, 256
 #: Without labels: the parts of the columns that are hidden in turn, and the most of each that are guessed.
 PARTS, GUESSED = 4, 200
+#: The most of the time that goes to each rival, to the linear models, and to the map of the features.
+RIVAL_SHARE, LINEAR_SHARE, MAP_SHARE = 0.25, 0.05, 0.04
+#: The seconds of the linear models for each value that they train on, and of the map for each row.
+LINEAR_SECONDS, MAP_SECONDS = 1e-6, 0.004
 
 Features = Callable[[np.ndarray], np.ndarray]
 #: The rows that a linear model trains on, and those that choose its penalty.
 Split = tuple[np.ndarray, np.ndarray]
+#: The loss of each held-out row.
+Losses = dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
 class Scores:
-    """For each kind of feature, the loss of each held-out row, scaled so that the mean is in percent."""
+    """For each kind of feature, its losses, scaled so that the mean is in percent."""
 
-    losses: dict[str, np.ndarray]
-    labelled: bool
+    losses: Losses
     widths: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Each model's ``guesses`` at the ``truth``, and the labelled ``rows`` that it trained on.
+
+    With ``classes``, both are places among them.
+    """
+
+    truth: np.ndarray
+    guesses: dict[str, np.ndarray]
+    rows: dict[str, int]
+    classes: np.ndarray | None
+
+    @property
+    def losses(self) -> Losses:
+        """100 for a wrong class, or the squared error."""
+        gaps = {model: guesses - self.truth for model, guesses in self.guesses.items()}
+        return {model: gap**2 if self.classes is None else 100.0 * (gap != 0) for model, gap in gaps.items()}
 
 
 def _kinds(network: Network, X: np.ndarray, seed: int) -> dict[str, Features]:
@@ -78,29 +105,107 @@ def _unexplained(
     return {kind: 100 * error / (of_mean or 1) for kind, error in errors.items()}
 
 
-def score(network: Network, data: Training, known: np.ndarray, held: np.ndarray, seed: int) -> Scores:
-    """With labels, the errors of a logistic regression on each kind of feature, and of the network itself.
+@dataclass(frozen=True)
+class Assessment:
+    """Models train on the shuffled rows ``known``, and are scored on those ``held``, within ``time``."""
 
-    Without, the squared error of a ridge regression on hidden columns, as a share of that of their mean.
-    """
-    X, y = data.X, data.y
-    rng, first = np.random.default_rng(seed), np.arange(len(known)) < TRAINING_ROWS
-    if y is not None:
-        first[np.unique(y[known], return_index=True)[1]] = True
-    known = known[first]
-    labels, members = (None if values is None else values[known] for values in (y, data.groups))
-    split = hold_out(len(known), labels, members, HELD_ROWS, rng)
-    assert network.scaling
-    seen, unseen = network.scaling(X[known]), network.scaling(X[held])
-    kinds = _kinds(network, seen, seed)
-    widths = {kind: features(seen[:1]).shape[1] for kind, features in kinds.items()}
-    if y is not None:
-        guesses = {kind: _guess(f(seen), y[known], f(unseen), split) for kind, f in kinds.items()}
-        guesses["network"] = network.predict(X[held])
-        return Scores({kind: 100.0 * (guess != y[held]) for kind, guess in guesses.items()}, True, widths)
+    data: Training
+    targets: Targets
+    known: np.ndarray
+    held: np.ndarray
+    time: float
+    seed: int
 
-    # The one-hot columns of one text column are hidden together, since each gives the others away.
-    sources = data.schema.sources
-    quarters = np.array_split(rng.permutation(np.unique(sources)), PARTS)
-    parts = [rng.permutation(np.flatnonzero(np.isin(sources, one))) for one in quarters if len(one)]
-    return Scores(_unexplained(kinds, seen, unseen, parts, split), False, widths)
+    @cached_property
+    def _usable(self) -> np.ndarray:
+        labelled = self.known[self.targets.known[self.known]]
+        return labelled if len(labelled) else self.known
+
+    def _first(self, rows: int) -> np.ndarray:
+        """With a row of each class that they would lack."""
+        first = np.arange(len(self._usable)) < rows
+        if self.targets.classes is not None:
+            first[np.unique(self.targets.y[self._usable], return_index=True)[1]] = True
+        return self._usable[first]
+
+    @property
+    def _sizes(self) -> tuple[int, int, int]:
+        return (
+            self.data.X.shape[1],
+            0 if self.targets.classes is None else len(self.targets.classes),
+            len(self.held),
+        )
+
+    @cached_property
+    def _rival_rows(self) -> dict[str, int]:
+        names = ("boosting", "svm", "guess") * bool(self.targets.known.any())
+        return {
+            name: affordable_rows(name, len(self._usable), *self._sizes, RIVAL_SHARE * self.time)
+            for name in names
+        }
+
+    @property
+    def _linear_row_seconds(self) -> float:
+        return LINEAR_SECONDS * (3 * self.data.X.shape[1] + 128)
+
+    @property
+    def _linear_rows(self) -> int:
+        affordable = np.clip(LINEAR_SHARE * self.time / self._linear_row_seconds, 1000, TRAINING_ROWS)
+        return min(len(self._usable), int(affordable))
+
+    @property
+    def map_rows(self) -> int:
+        return min(len(self.held), int(np.clip(MAP_SHARE * self.time / MAP_SECONDS, 100, 1000)))
+
+    @property
+    def seconds(self) -> float:
+        """The estimate for all of it."""
+        rivals = sum(rival_seconds(name, rows, *self._sizes) for name, rows in self._rival_rows.items())
+        return rivals + self._linear_rows * self._linear_row_seconds + MAP_SECONDS * self.map_rows
+
+    def _raw(self, rows: np.ndarray) -> np.ndarray:
+        return self.data.X[rows].toarray() if sparse.issparse(self.data.X) else self.data.X[rows]
+
+    def answers(self, network: Network) -> Answers | None:
+        """None without labels."""
+        if not self._rival_rows:
+            return None
+        y, classes, unseen = self.targets.y, self.targets.classes, self._raw(self.held)
+        ours = network.predict(unseen) if classes is None else network.probabilities(unseen).argmax(axis=1)
+        guesses, counts = {"network": ours}, {"network": len(self._usable)}
+        for name, most in self._rival_rows.items():
+            counts[name] = len(rows := self._first(most))
+            X = np.empty((len(rows), 1)) if name == "guess" else self._raw(rows)
+            guesses[name] = rival_guesses(name, X, y[rows], classes is not None, unseen, self.seed)
+        return Answers(y[self.held], guesses, counts, classes)
+
+    def features(self, network: Network) -> Scores:
+        """With classes, the errors of a logistic regression on each kind of feature.
+
+        Otherwise the squared errors of a ridge regression, as a share of those of the mean. Without labels it
+        guesses hidden columns.
+        """
+        rng, rows, groups = np.random.default_rng(self.seed), self._first(self._linear_rows), self.data.groups
+        parts = split(self.targets.take(rows), None if groups is None else groups[rows], HELD_ROWS, rng)
+        assert network.scaling
+        seen, unseen = network.scaling(self.data.X[rows]), network.scaling(self.data.X[self.held])
+        kinds, y, truth = _kinds(network, seen, self.seed), self.targets.y[rows], self.targets.y[self.held]
+        widths = {kind: features(seen[:1]).shape[1] for kind, features in kinds.items()}
+        if network.target == "classes":
+            wrong = {kind: _guess(f(seen), y, f(unseen), parts) != truth for kind, f in kinds.items()}
+            return Scores({kind: 100.0 * errs for kind, errs in wrong.items()}, widths)
+        if network.target == "quantity":
+            y, truth = ((values - y.mean()) / (y.std() or 1) for values in (y, truth))
+            gaps = {
+                kind: _guess(f(seen), y[:, None], f(unseen), parts).ravel() - truth
+                for kind, f in kinds.items()
+            }
+            return Scores(
+                {kind: 100 * gap**2 / (np.mean(truth**2) or 1) for kind, gap in gaps.items()}, widths
+            )
+
+        # The one-hot columns of one text column are hidden together, since each gives the others away.
+        sources = self.data.schema.sources
+        quarters = np.array_split(rng.permutation(np.unique(sources)), PARTS)
+        hidden = [rng.permutation(np.flatnonzero(np.isin(sources, one))) for one in quarters if len(one)]
+        return Scores(_unexplained(kinds, seen, unseen, hidden, parts), widths)

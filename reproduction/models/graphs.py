@@ -22,11 +22,15 @@ class Loss(NamedTuple):
 
 
 class Step(NamedTuple):
-    """``updates`` are the next values of ``state``, which starts with the parameters and the constants."""
+    """``updates`` are the next values of ``state``, which starts with the parameters and the constants.
+
+    A step that is ``stable`` as it is written may be run without PyTensor's algebra, which takes seconds.
+    """
 
     state: list[Tensor]
     feeds: list[Tensor]
     updates: list[Tensor]
+    stable: bool = False
 
 
 Rule = Callable[[Loss], Step]

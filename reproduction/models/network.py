@@ -1,10 +1,11 @@
 """A trained network. It is plain NumPy, so using it needs no backend."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import softmax
 
 from reproduction.models.rows import Rows, sigmoid_layer
 from reproduction.models.scaling import Scaling
@@ -19,20 +20,36 @@ NEAR_TIE = 0.01
 class Network:
     """``layers`` are pairs of W and b. If there are ``classes``, the last one gives their logits.
 
-    With a ``scaling``, ``transform`` and ``predict`` take raw rows. The other methods take scaled ones.
+    With a ``scaling``, ``transform``, ``probabilities`` and ``predict`` take raw rows, and with a ``coding``
+    a user's table too. The other methods take scaled rows.
     """
 
     scaling: Scaling | None
     layers: list[tuple[np.ndarray, np.ndarray]]
     classes: np.ndarray | None = None
+    coding: Callable[[Any], Any] | None = None
 
     @classmethod
     def of(cls, weights: Sequence[np.ndarray], biases: Sequence[np.ndarray], classes: Any = None) -> Self:
         return cls(None, list(zip(weights, biases, strict=True)), classes)
 
     @property
+    def target(self) -> str:
+        """What it predicts: "classes", "quantity" or "none"."""
+        return "none" if self.classes is None else "classes"
+
+    def _matrix(self, X: Any) -> Any:
+        X = self.coding(X) if self.coding else X
+        X = X if hasattr(X, "dtype") else np.asarray(X, float)
+        if self.scaling and X.shape[1:] != self.scaling.medians.shape:
+            raise ValueError(
+                f"X has the shape {X.shape}, but this network takes {len(self.scaling.medians)} columns."
+            )
+        return X
+
+    @property
     def hidden(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        return self.layers if self.classes is None else self.layers[:-1]
+        return self.layers if self.target == "none" else self.layers[:-1]
 
     @property
     def width(self) -> int:
@@ -60,6 +77,7 @@ class Network:
 
     def transform(self, X: Any) -> np.ndarray:
         """The last hidden layer, as float32 of shape (rows, ``width``)."""
+        X = self._matrix(X)
         features = np.empty((X.shape[0], self.width), np.float32)
         for block in Rows(X, self.hidden).blocks():
             # In float32, a row's rounding would depend on its place among the others.
@@ -69,9 +87,14 @@ class Network:
             features[block] = codes
         return features
 
+    def probabilities(self, X: Any) -> np.ndarray:
+        W, b = self.layers[-1]
+        return softmax(self.transform(X).astype(float) @ W + b, axis=1)
+
     def predict(self, X: Any) -> np.ndarray:
         if self.classes is None:
             raise ValueError("This network was fitted without labels.")
+        X = self._matrix(X)
         logits, (W, b) = self.logits(self.scaling(X) if self.scaling else X), self.layers[-1]
         # Float32 is twice as fast, and decides all but near ties as ``transform`` would.
         if len(

@@ -36,6 +36,33 @@ class Finetuning:
     patience: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Ladder:
+    """A ladder network, and its training. ``noise`` is σ at the input, and then in each hidden layer.
+
+    Each column is cut into so many ``ramps``. ``reconstruction`` weighs the squared error, summed over the
+    inputs, against the cost of the labels; ``consistency`` weighs that of disagreeing with the clean network.
+    ``decay`` is AdamW's.
+    """
+
+    hidden_units: tuple[int, ...]
+    noise: tuple[float, ...]
+    learning_rate: float
+    steps: int
+    batch_size: int = 128
+    ramps: int = 1
+    reconstruction: float = 0.0
+    consistency: float = 0.0
+    decay: float = 0.0
+
+
+@dataclass(frozen=True)
+class Ladders:
+    """The networks whose answers are averaged. The first gives the features."""
+
+    members: tuple[Ladder, ...]
+
+
 @dataclass(frozen=True)
 class Settings:
     stack: Stack

@@ -27,7 +27,8 @@ class Loop:
     """Feeds minibatches to a compiled step, and holds the step's state.
 
     ``tables`` are the feeds with a row for each sample. ``draws`` are the random feeds, each with its
-    generator and width. NumPy makes them, so that every backend sees the same noise.
+    generator and width. NumPy makes them, so that every backend sees the same noise. An epoch visits
+    ``length`` rows, which are by default those of the tables.
     """
 
     #: The time that all loops of this process have spent in their epochs.
@@ -41,13 +42,14 @@ class Loop:
         scalars: Scalars,
         batch_size: int,
         draws: Mapping[str, tuple[Callable[..., np.ndarray], int]] | None = None,
+        length: int | None = None,
     ) -> None:
         self.program, self.scalars, self.draws = program, scalars, draws or {}
         self.steps = 0
         self.state = program.start(state)
         self.tables = {name: program.place(rows) for name, rows in tables.items()}
-        self.rows, width = tables["x"].shape
-        width = max([width, *(columns for _, columns in self.draws.values())])
+        self.rows = length or len(tables["x"])
+        width = max([tables["x"].shape[1], *(columns for _, columns in self.draws.values())])
         self.batch_size = min(batch_size, self.rows)
         # An epoch goes in equal blocks of batches: memory stays bounded.
         self.batches = ceil(self.rows / self.batch_size)
@@ -77,6 +79,9 @@ class Loop:
     def train_epoch(self, rng: np.random.Generator, what: str, remedy: str, parts: int | None = None) -> None:
         """One shuffled epoch. It raises :class:`DivergenceError` if it ruins the state's first ``parts``."""
         self.epoch(rng.permutation(self.rows))
+        self.check(what, remedy, parts)
+
+    def check(self, what: str, remedy: str, parts: int | None = None) -> None:
         for part in self.state[:parts]:
             largest = max(float(part.max()), -float(part.min()))
             if not largest < (WEIGHT_LIMIT if part.ndim == 2 else np.inf):

@@ -1,60 +1,56 @@
-"""How much the improved method trains: ranges from the data's shape, and epochs from a time limit.
+"""The ladder networks that the improved swarm chooses from, and how long each of them trains.
 
 Times here are estimates from the model of time, so a search does the same work on every machine.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, sqrt
-from typing import Self
+from functools import cached_property
+from math import sqrt
 
 import numpy as np
+from sklearn.neighbors import NearestNeighbors
 
-from reproduction.models.settings import Finetuning, Stack
+from reproduction.models.ladder.committee import ramped
+from reproduction.models.ladder.graph import Form
+from reproduction.models.ladder.training import Examples, form_of
+from reproduction.models.settings import Ladder
 from reproduction.running import timing
-from reproduction.search.fitness import PROBE_EPOCHS, STAGE_EPOCHS, STAGES
-from reproduction.search.space import MSDA, Choice, Cube, rounded
+from reproduction.search.space import rounded
 
-MAX_UNITS, MIN_UNITS = 2048, 16
-#: The time limit must pay for this many of the widest two-layer stacks.
-WIDEST_CANDIDATES = 8
-#: The settings of fine-tuning to try: σ as multiples of the inputs' spread, and then other rates.
-NOISES, RATES, DROPOUT = (1.6, 0.8, 0.4, 0.0, 3.2), (0.01, 0.003, 0.03), 0.1
-#: Adversarial training keeps this share of the best noise, moves each row by so many of its σ, and takes so
-#: many times as long a step.
-NOISE_KEPT, ADVERSARIAL_DISTANCE, ADVERSARIAL_COST = 0.5, 3, 1.6
-#: A stack is widened only as far as the time still pays for so many epochs of fine-tuning.
-ENOUGH_EPOCHS = 32
-#: The shares of the training time for pre-training, the trials of fine-tuning, and the last fine-tuning.
-PRETRAINING_SHARE, TRIALS_SHARE, FINETUNING_SHARE = 0.3, 0.3, 0.4
-#: A trial gets at least so many rows, even if the trials then outrun their share.
-TRIALS, TRIAL_ROWS = len(NOISES) + len(RATES), 500
-
-
-def batch_size(rows: int) -> int:
-    return int(np.clip(rows // 32, 8, 128))
-
-
-def pretraining_seconds(widths: Sequence[int], rows: int, epochs: float) -> float:
-    return timing.pretraining_seconds(widths, rows, epochs, batch_size(rows), "adam")
-
-
-def finetuning_seconds(widths: Sequence[int], rows: int, epochs: float) -> float:
-    return timing.finetuning_seconds(widths, rows, epochs, batch_size(rows), "adam")
-
-
-def for_rows(settings: Finetuning, rows: int) -> Finetuning:
-    """:data:`RATES` are for runs of up to 1,000 steps. A longer one needs a lower rate."""
-    longer = max(1, settings.epochs * ceil(rows / batch_size(rows)) / 1000)
-    rate = rounded(settings.learning_rate / sqrt(longer), 2)
-    return replace(settings, learning_rate=rate, batch_size=batch_size(rows))
-
-
-def adversarial(settings: Finetuning) -> Finetuning:
-    """The same fine-tuning with adversarial steps in place of some noise, and in about the same time."""
-    noise, epochs = settings.input_noise or 0, int(settings.epochs / ADVERSARIAL_COST)
-    push = rounded(ADVERSARIAL_DISTANCE * noise, 2)
-    return replace(settings, epochs=epochs, input_noise=NOISE_KEPT * noise, push=push)
+#: What the swarm may choose. Width and length are multiples of the plan's, and noise of :func:`noise_unit`.
+LEVELS: dict[str, tuple[float, ...]] = {
+    "depth": (1, 2, 3),
+    "width": (0.5, 1, 2),
+    "ramps": (1, 2, 4, 8, 16, 32),
+    "noise": (0.25, 0.5, 1, 1.5, 2.5),
+    "hidden_noise": (0.03, 0.1, 0.3, 0.5),
+    "reconstruction": (0, 0.15, 0.6, 2.5),
+    "consistency": (0, 5),
+    "rate": (0.003, 0.01, 0.02, 0.04),
+    "length": (0.1, 0.3, 1),
+}
+#: The defaults for a table, and for data of more than ``WIDE`` columns, such as images.
+TABLE = {"depth": 2, "width": 1, "ramps": 8, "noise": 0.5, "hidden_noise": 0.1, "rate": 0.01, "length": 1}
+TABLE |= {"reconstruction": 0, "consistency": 0}
+SIGNAL = TABLE | {
+    "depth": 3,
+    "ramps": 1,
+    "noise": 1,
+    "hidden_noise": 0.3,
+    "reconstruction": 0.6,
+    "rate": 0.02,
+}
+WIDE = 128
+#: What changes where most rows have no label.
+FEW_LABELS = {"noise": 1, "hidden_noise": 0.3, "reconstruction": 2.5, "consistency": 5}
+#: The most inputs that ramps may make, and the limits of the default width.
+MOST_RAMPED, LEAST_UNITS, USUAL_UNITS, MOST_UNITS = 512, 32, 128, 1024
+#: The steps of the shortest trial, of the shortest network, and that even a small table needs.
+TRIAL_STEPS, LEAST_STEPS, USUAL_STEPS = 20, 100, 1500
+#: A trial is cut so short that the search pays for this many of the default.
+TRIALS = 8
+#: No network may cost more than so many of the default.
+DEAREST = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,85 +61,160 @@ class TimeAllowance:
     training: float
     depths: tuple[int, ...] = (1, 2, 3)
 
-    def seconds(self, rows: int) -> float:
-        """About the most that is spent on so many labelled training rows."""
-        trial, last = (finetuning_seconds((500, 500), count, 1) for count in (min(rows, TRIAL_ROWS), rows))
-        trials = max(TRIALS_SHARE, TRIALS * FINETUNING_SHARE * trial / last)
-        return self.search + self.training * (PRETRAINING_SHARE + trials + FINETUNING_SHARE)
+    @property
+    def seconds(self) -> float:
+        return self.search + self.training
+
+
+def noise_unit(X: np.ndarray, ramps: int) -> float:
+    """A σ in step with the distance between neighbouring rows. It is 0.29 on MNIST."""
+    distinct = np.unique(ramped(X[:1000], ramps), axis=0)
+    if len(distinct) < 2:
+        return 0.1
+    return float(np.median(NearestNeighbors(n_neighbors=1).fit(distinct.astype(float)).kneighbors()[0])) / 18
 
 
 @dataclass(frozen=True)
 class Plan:
-    """An allowance made concrete for some data. ``spread`` is the root mean variance of a column."""
+    """An allowance made concrete for some ``examples``. It is also the swarm's unit cube."""
 
     allowance: TimeAllowance
-    rows: int
-    inputs: int
-    spread: float
-
-    @classmethod
-    def of(cls, allowance: TimeAllowance, X: np.ndarray) -> Self:
-        spread = sqrt(X[:1000].var(axis=0, dtype=float).mean())
-        return cls(allowance, len(X), X.shape[1], max(rounded(spread, 2), 0.001))
+    examples: Examples
+    backend: str = "c"
 
     @property
-    def search_rows(self) -> int:
-        return min(self.rows, int(np.clip(15 * self.allowance.search, 500, 20_000)))
+    def rows(self) -> int:
+        return len(self.examples.X)
 
     @property
-    def candidates(self) -> int:
-        """The most candidates. With few rows, more would only fit the noise of the validation rows."""
-        return max(3, self.rows // 4)
+    def inputs(self) -> int:
+        return self.examples.X.shape[1]
+
+    @cached_property
+    def labelled(self) -> int:
+        return int(self.examples.known.sum())
+
+    @cached_property
+    def levels(self) -> dict[str, tuple[float, ...]]:
+        ramps = tuple(n for n in LEVELS["ramps"] if n == 1 or n * self.inputs <= MOST_RAMPED)
+        levels = LEVELS | {"depth": self.allowance.depths, "ramps": ramps}
+        if not self.labelled:
+            levels["reconstruction"] = (1,)
+        if not self.examples.classes or self.labelled == self.rows:
+            levels["consistency"] = (0,)
+        return levels
+
+    @cached_property
+    def defaults(self) -> list[dict[str, float]]:
+        """The first is what a search too short for any other gives."""
+        others: list[dict[str, float]]
+        if self.inputs > WIDE:
+            usual, others = SIGNAL, [{"reconstruction": 0}, TABLE, {"noise": 1.5}]
+        else:
+            smooth = {"ramps": 1, "noise": 1, "length": 0.3}
+            usual, others = TABLE, [smooth, {"noise": 1.5}, {"ramps": 32, "width": 2}]
+        starts = [usual, *(usual | other for other in others)]
+        return [usual | FEW_LABELS, *starts] if 0 < 2 * self.labelled < self.rows else starts
 
     @property
-    def pace(self) -> float:
-        """Adam moves every weight alike, so a unit with many varying inputs needs a lower rate."""
-        return min(1.0, 7 / (self.spread * sqrt(self.inputs)))
+    def dimensions(self) -> int:
+        return len(self.levels)
+
+    @cached_property
+    def _counts(self) -> np.ndarray:
+        return np.array([len(levels) for levels in self.levels.values()])
+
+    def _nearest(self, wish: dict[str, float]) -> np.ndarray:
+        return np.array(
+            [np.abs(np.subtract(levels, wish[name])).argmin() for name, levels in self.levels.items()]
+        )
 
     @property
-    def cube(self) -> Cube:
-        units = int(np.clip(4 * self.inputs, 128, MAX_UNITS))
-        while units > MIN_UNITS and self.cost([units, units]) > self.allowance.search / WIDEST_CANDIDATES:
-            units = max(MIN_UNITS, int(0.95 * units))
-        noise, rate = (0.4 * self.spread, 12 * self.spread), (0.003 * self.pace, 0.2 * self.pace)
-        return Cube((max(8, units // 16), units), noise, rate, self.allowance.depths)
+    def start(self) -> np.ndarray:
+        return (np.array([self._nearest(wish) for wish in self.defaults]) + 0.5) / self._counts
+
+    def _places(self, positions: np.ndarray) -> np.ndarray:
+        return np.minimum((positions * self._counts).astype(int), self._counts - 1)
+
+    def coordinates(self, positions: np.ndarray) -> np.ndarray:
+        return (self._places(positions) + 0.5) / self._counts
+
+    def choice(self, position: np.ndarray) -> Ladder:
+        """The network as it would be trained on all the rows."""
+        return self._within(self._ladder(self._places(position), self.units), self._most_seconds)
+
+    @cached_property
+    def _noise_units(self) -> dict[int, float]:
+        return {}
+
+    def _ladder(self, places: np.ndarray, units: int) -> Ladder:
+        value = {name: levels[at] for (name, levels), at in zip(self.levels.items(), places, strict=True)}
+        depth, ramps, first = int(value["depth"]), int(value["ramps"]), int(value["width"] * units)
+        if ramps not in self._noise_units:
+            self._noise_units[ramps] = noise_unit(self.examples.X, ramps)
+        batch, epochs = int(np.clip(self.rows // 2, 16, 128)), np.clip(self.inputs / 2, 30, 300)
+        steps = int(value["length"] * max(USUAL_STEPS, epochs * self.rows / batch))
+        return Ladder(
+            hidden_units=tuple(max(first >> at, min(first, USUAL_UNITS)) for at in range(depth)),
+            noise=(rounded(value["noise"] * self._noise_units[ramps], 2), *[value["hidden_noise"]] * depth),
+            learning_rate=value["rate"],
+            steps=steps,
+            batch_size=batch,
+            ramps=ramps,
+            reconstruction=value["reconstruction"],
+            consistency=value["consistency"],
+            decay=0.1 if self.inputs > WIDE else 0.3,
+        )
+
+    def _within(self, ladder: Ladder, seconds: float) -> Ladder:
+        affordable = max(LEAST_STEPS, int(seconds / self.seconds(ladder) * ladder.steps))
+        return replace(ladder, steps=min(ladder.steps, affordable))
+
+    @cached_property
+    def units(self) -> int:
+        """The default width: what the data can use, as far as the time pays for a fifth of its steps."""
+        wanted = np.clip(max(self.inputs, 2 * sqrt(self.rows)), USUAL_UNITS, MOST_UNITS)
+        for units in range(int(wanted) // LEAST_UNITS * LEAST_UNITS, LEAST_UNITS, -LEAST_UNITS):
+            ladder = self._ladder(self._nearest(self.defaults[0]), units)
+            least = replace(ladder, steps=max(ladder.steps // 5, USUAL_STEPS // 2))
+            if self.seconds(least) <= self.allowance.training:
+                return units
+        return LEAST_UNITS
+
+    @cached_property
+    def _default_seconds(self) -> float:
+        ladder = self._ladder(self._nearest(self.defaults[0]), self.units)
+        return self.seconds(self._within(ladder, self.allowance.training))
 
     @property
-    def probe(self) -> Finetuning:
-        batch = batch_size(self.search_rows)
-        return Finetuning(epochs=1, learning_rate=0.02 * self.pace, input_noise=self.spread, batch_size=batch)
+    def _most_seconds(self) -> float:
+        return min(self.allowance.training, DEAREST * self._default_seconds)
 
-    def stack(self, choice: Choice) -> Stack:
-        """A candidate, as the search trains it."""
-        return replace(choice.stack(MSDA), epochs=sum(STAGE_EPOCHS), batch_size=batch_size(self.search_rows))
+    @property
+    def trial_share(self) -> float:
+        """The share of a network's steps that its trial takes."""
+        return min(1.0, self.allowance.search / TRIALS / self._default_seconds)
 
-    def cost(self, units: Sequence[int], stages: int = STAGES, probed: bool = True) -> float:
-        """The seconds of a candidate's first ``stages``. A probe without labels counts as one with them."""
-        widths, probes = [self.inputs, *units], PROBE_EPOCHS[:stages]
-        probing = finetuning_seconds(widths, self.search_rows, sum(probes if probed else probes[-1:]))
-        return pretraining_seconds(widths, self.search_rows, sum(STAGE_EPOCHS[:stages])) + probing
+    def trial(self, ladder: Ladder) -> Ladder:
+        return replace(ladder, steps=max(TRIAL_STEPS, int(self.trial_share * ladder.steps)))
 
-    def widened(self, choice: Choice) -> Choice:
-        """The chosen stack for all the rows, which support more units than the search's few."""
-        widest = self.cube.units[1]
-        for factor in np.geomspace(sqrt(self.rows / self.search_rows), 1, 20):
-            units = tuple(max(n, min(widest, int(factor * n))) for n in choice.hidden_units)
-            if self.finetuning(units)[0] >= ENOUGH_EPOCHS:
-                return replace(choice, hidden_units=units)
-        return choice
+    def form(self, ladder: Ladder) -> Form:
+        return form_of(ladder, self.examples.target)
 
-    def pretraining(self, choice: Choice, labelled: bool) -> Stack:
-        """The chosen stack on all the rows. The more steps it takes, the lower is its rate."""
-        share = self.allowance.training * (PRETRAINING_SHARE if labelled else 1)
-        epoch = pretraining_seconds([self.inputs, *choice.hidden_units], self.rows, 1)
-        epochs, batch = int(np.clip(share / epoch, 1, 40)), batch_size(self.rows)
-        searched = STAGE_EPOCHS[-1] * ceil(self.search_rows / batch_size(self.search_rows))
-        rate = rounded(choice.learning_rate / max(1, epochs * ceil(self.rows / batch) / searched) ** 0.25)
-        return replace(choice.stack(MSDA), learning_rate=rate, epochs=epochs, batch_size=batch)
+    def seconds(self, ladder: Ladder) -> float:
+        form, outputs = self.form(ladder), [self.examples.classes or 1] * bool(self.labelled)
+        widths = [self.inputs * ladder.ramps, *ladder.hidden_units, *outputs]
+        seconds = timing.ladder_seconds(
+            widths, ladder.batch_size, ladder.steps, form.decodes, form.consistent
+        )
+        return timing.BACKEND_PACE[self.backend][0] * seconds
 
-    def finetuning(self, units: Sequence[int]) -> tuple[int, int]:
-        """The epochs, and the rows of a trial. A short trial would always favour little noise."""
-        epoch = finetuning_seconds([self.inputs, *units], self.rows, 1)
-        epochs = int(np.clip(FINETUNING_SHARE * self.allowance.training / epoch, 4, 100))
-        affordable = TRIALS_SHARE * self.allowance.training / (TRIALS * epochs * epoch) * self.rows
-        return epochs, min(self.rows, max(TRIAL_ROWS, int(affordable)))
+    def judging_seconds(self, ladder: Ladder, validation: Examples) -> float:
+        """A trial's work beside its steps: its statistics, its score and the swarm's move."""
+        weights = (self.inputs * ladder.ramps + 2 * ladder.hidden_units[-1]) * ladder.hidden_units[0]
+        return (
+            0.03 + 5e-11 * weights * (len(validation.X) + min(self.rows, 5000)) + 0.15 * (not self.labelled)
+        )
+
+    def graph_seconds(self, ladder: Ladder) -> float:
+        return timing.BACKEND_PACE[self.backend][1] * timing.LADDER_GRAPH[self.form(ladder).decodes]

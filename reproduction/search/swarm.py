@@ -5,7 +5,6 @@ that looks best from the stacks tried so far.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from itertools import count
 from typing import Protocol
 
@@ -15,12 +14,7 @@ from scipy import stats
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 
-from reproduction.datasets.splits import Data
-from reproduction.running.runner import Runner
 from reproduction.search.algorithm1 import Best, Particle
-from reproduction.search.fitness import Score, cutoffs, train_candidate
-from reproduction.search.plan import Plan
-from reproduction.search.space import Candidate, Choice
 from reproduction.search.ties import first_best
 
 CONSTRICTION, ATTRACTION = 0.7298, 2.05
@@ -40,7 +34,10 @@ class Standing(base.Fitness):
 
 
 class Space(Protocol):
-    """A unit cube. A ``choice`` is what a position stands for, and like choices have near ``coordinates``."""
+    """A unit cube. A ``choice`` is what a position stands for, and like choices have near ``coordinates``.
+
+    ``start`` is the first position to try, or has a row for each of several.
+    """
 
     @property
     def dimensions(self) -> int: ...
@@ -101,11 +98,13 @@ def fly(evaluate: Evaluate, cube: Space, rng: np.random.Generator) -> tools.Logb
     toolbox.register("make_new", make_new, seen=set(), cube=cube, rng=rng)
     toolbox.register("evaluate", evaluate)
 
-    swarm = [toolbox.generate() for _ in range(PARTICLES)]
-    swarm[0].position = cube.start
-    g = Best(cube.start, Standing((0, np.inf)))
+    starts = np.atleast_2d(cube.start)
+    swarm = [toolbox.generate() for _ in range(max(PARTICLES, len(starts)))]
+    for p, start in zip(swarm, starts, strict=False):
+        p.position = start
+    g = Best(starts[0], Standing((0, np.inf)))
     for step in count():
-        generation, p = step // PARTICLES, swarm[step % PARTICLES]
+        generation, p = step // len(swarm), swarm[step % len(swarm)]
         if generation:
             toolbox.move(p, g)
         if not toolbox.make_new(p) or (standing := toolbox.evaluate(p.position, generation)) is None:
@@ -117,53 +116,3 @@ def fly(evaluate: Evaluate, cube: Space, rng: np.random.Generator) -> tools.Logb
             g = tried[-1]
         logbook.record(generation=generation, position=p.position, best=g.loss.values[1])
     return logbook
-
-
-def standing(candidate: Candidate) -> Standing:
-    finite = np.isfinite(candidate.fitness)
-    return Standing((candidate.rounds, candidate.fitness) if finite else (0, np.inf))
-
-
-def winner(history: Sequence[Candidate]) -> Candidate:
-    return max(history, key=standing)
-
-
-class Trials:
-    """A search may spend ``plan.allowance.search`` estimated seconds, and at most ``clock`` real ones.
-
-    A candidate starts only if its full training would fit into both; the first always does.
-    """
-
-    def __init__(self, runner: Runner, data: Data, plan: Plan, seed: int, clock: float = np.inf) -> None:
-        self.runner, self.data, self.plan, self.seed, self.clock = runner.metered(), data, plan, seed, clock
-        self.history: list[Candidate] = []
-        self.spent = 0.0
-
-    def affords(self, choice: Choice, probed: bool = True) -> bool:
-        cost = self.plan.cost(choice.hidden_units, probed=probed)
-        if not self.history:
-            return True
-        allowed = len(self.history) < self.plan.candidates and self.spent + cost <= self.plan.allowance.search
-        return allowed and self.runner.seconds * (1 + cost / self.spent) <= self.clock
-
-    def add(self, choice: Choice, scores: list[Score], cost: float, rounds: int, generation: int = 0) -> None:
-        self.spent += cost
-        curve, error = tuple(score.fitness for score in scores), scores[-1].error
-        self.history.append(Candidate(choice, curve[-1], generation, curve, rounds, error, self.spent))
-
-    def attempt(self, position: np.ndarray, generation: int) -> Standing | None:
-        """Train a candidate for as long as it keeps up with the earlier ones. None says that time is up."""
-        plan, choice = self.plan, self.plan.cube.choice(position)
-        if not self.affords(choice):
-            return None
-        stack, limits = plan.stack(choice), cutoffs([candidate.curve for candidate in self.history])
-        call = partial(train_candidate, self.data, stack, plan.probe, limits, self.seed, self.runner.backend)
-        # Two candidates in three stop after the first stage.
-        scores = self.runner.call(call, 0.55 * plan.cost(choice.hidden_units))
-        self.add(choice, scores, plan.cost(choice.hidden_units, len(scores)), len(scores), generation)
-        return standing(self.history[-1])
-
-
-def swarm_search(trials: Trials) -> tools.Logbook:
-    """Fill ``trials.history`` by the improved swarm."""
-    return fly(trials.attempt, trials.plan.cube, np.random.default_rng(trials.seed))

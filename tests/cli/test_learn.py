@@ -32,8 +32,6 @@ PLANTS = pd.DataFrame(
 ).assign(weight=lambda frame: frame.weight.mask(frame.index == 4))
 FIT = ["--target", "kind", "--time", "1"]
 
-pytestmark = pytest.mark.usefixtures("no_clock")
-
 
 def learn(*words):
     return main(list(map(str, words)))
@@ -64,12 +62,64 @@ def test_predict_matches_columns_by_name_and_writes_the_users_labels(folder, tmp
 
 def test_the_report_is_whole_and_keeps_labels_as_text(folder):
     page = (folder / "model.html").read_text(encoding="utf-8")
-    for words in ("Learning did not help", "raw columns", "PCA", "hidden_units", "planet", "1 empty cell"):
+    for words in (
+        "cannot be told from a simpler one",
+        "boosting",
+        "RBF SVM",
+        "commonest class",
+        "Recall",
+        "PCA",
+        "hidden_units",
+        "planet",
+        "1 empty cell",
+    ):
         assert words in page
     assert "<script" not in page and "&lt;script&gt;" in page
     assert page.count("<circle") == 30
     assert [source[:5] for source in re.findall(r'(?:src|href)="([^"]*)', page)] == ["data:"]
     assert sorted(path.name for path in folder.iterdir()) == ["model", "model.html", "plants.csv"]
+
+
+def test_predict_gives_probabilities_and_its_score(folder, tmp_path, capsys):
+    PLANTS.assign(kind=["007"] * 10 + [""] * 140).to_csv(tmp_path / "new.csv", index=False)
+    words = "predict", folder / "model", tmp_path / "new.csv", "--probabilities"
+    assert learn(*words, "-o", tmp_path / "out.csv") == 0
+    assert capsys.readouterr().out == "Error 60.0%, accuracy 40.0%, on 10 labelled rows.\n"
+    written = pd.read_csv(tmp_path / "out.csv", dtype={"kind": str}).set_index(["id", "kind"])
+    assert (
+        written.idxmax(axis=1).tolist() == written.index.get_level_values("kind").tolist() == KINDS.tolist()
+    )
+    np.testing.assert_allclose(written.sum(axis=1), 1, atol=1e-5)
+
+
+def test_a_model_file_is_an_estimator_that_matches_columns_by_name(folder):
+    model, shuffled = model_file.load(folder / "model"), PLANTS[sorted(PLANTS, reverse=True)]
+    assert model.predict(shuffled).tolist() == model.network.predict(shuffled).tolist() == KINDS.tolist()
+    with pytest.raises(ValueError, match="height"):
+        model.predict(PLANTS.drop(columns="height"))
+
+
+def test_empty_labels_groups_from_a_file_and_repeated_rows(tmp_path, capsys):
+    table = pd.concat([PLANTS, PLANTS[:2]], ignore_index=True).drop(columns="id")
+    table.assign(kind=table.kind.mask(table.index % 4 == 1)).to_csv(tmp_path / "in.csv", index=False)
+    (tmp_path / "groups.txt").write_text("".join(f"pot{row % 10}\n" for row in table.index))
+    assert (
+        learn("fit", tmp_path / "in.csv", *FIT, "--groups", tmp_path / "groups.txt", "-o", tmp_path / "m")
+        == 0
+    )
+    out, err = capsys.readouterr()
+    assert re.search("38 rows .*unlabelled", err) and "3 classes, 10 groups" in err
+    assert "row 151 = row 1, row 152 = row 2" in out
+
+
+def test_a_quantity_is_regressed(folder, tmp_path, capsys):
+    assert learn("fit", folder / "plants.csv", "--target", "height", "--time", 1, "-o", tmp_path / "m") == 0
+    assert "regression" in capsys.readouterr().err
+    assert "Predicted against true" in (tmp_path / "m.html").read_text("utf-8")
+    assert learn("predict", tmp_path / "m", folder / "plants.csv", "-o", tmp_path / "out.csv") == 0
+    rmse = np.sqrt(np.mean((pd.read_csv(tmp_path / "out.csv").height - PLANTS.height) ** 2))
+    assert float(capsys.readouterr().out.split()[1].rstrip(",")) == pytest.approx(rmse, rel=1e-4)
+    assert rmse < 15
 
 
 def test_a_spreadsheets_file_gives_the_same_model(folder, tmp_path):
@@ -80,16 +130,16 @@ def test_a_spreadsheets_file_gives_the_same_model(folder, tmp_path):
 
 
 def test_the_scored_rows_shape_nothing(folder, tmp_path, monkeypatch):
-    split = learn_fit.hold_out
+    split = learn_fit.split
 
     def spoiling(*given):
         known, held = split(*given)
-        data[0].X[held], data[0].y[held] = 1e6, np.roll(data[0].y[held], 1)
+        data[0].X[held], given[0].y[held] = 1e6, np.roll(given[0].y[held], 1)
         return known, held
 
     data, read = [], learn_fit.read_training
     monkeypatch.setattr(learn_fit, "read_training", lambda *a, **k: data.append(read(*a, **k)) or data[0])
-    monkeypatch.setattr(learn_fit, "hold_out", spoiling)
+    monkeypatch.setattr(learn_fit, "split", spoiling)
     assert learn("fit", folder / "plants.csv", *FIT, "-o", tmp_path / "model") == 0
     clean, spoiled = (model_file.load(place / "model") for place in (folder, tmp_path))
     np.testing.assert_equal(spoiled.network.layers, clean.network.layers)
@@ -168,7 +218,7 @@ def test_a_bad_model_file_is_named_with_its_cause(folder, tmp_path, capsys):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["--target", "height"], "measurements"),
+        (["--target", "height", "--task", "classification"], "too many to be classes"),
         (["--target", "planet"], "only 1 class"),
         (["--target", "kind", "--groups", "soil"], "needs 3 groups"),
     ],

@@ -15,6 +15,7 @@ from reproduction import ablation, bench, compare, cost_study, regenerate, searc
 from reproduction.cli import invocation
 from reproduction.cli import regenerate as planner
 from reproduction.datasets.mnist import load_digits
+from reproduction.datasets.pmlb import RawTable
 from reproduction.experiments.catalogue import read_table, tables_in
 from reproduction.experiments.mnist.ablations import summary
 from reproduction.experiments.speed.registry import PARTS
@@ -122,6 +123,9 @@ def test_regenerate_writes_every_table_and_the_report(tmp_path, monkeypatch):
     digits = load_digits()
     monkeypatch.setattr("reproduction.cli.mnist.load_mnist", lambda folder: digits)
     monkeypatch.setattr("reproduction.cli.studies.load", lambda name, folder: replace(digits, name=name))
+    monkeypatch.setattr("reproduction.cli.studies.load_mnist", lambda folder: digits)
+    table = RawTable("digits", *digits.train, classes=True)
+    monkeypatch.setattr("reproduction.cli.studies.load_tables", lambda folder: [table])
     monkeypatch.setattr(invocation, "LocalPool", lambda *given: Pool())
     monkeypatch.setattr("reproduction.cli.bench.PARTS", {"lbptop": PARTS["lbptop"]})  # the others are below
     assert regenerate.main(["--budget", "smoke", "--out", str(tmp_path)]) == 0

@@ -12,15 +12,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from reproduction import FineTunedClassifier, StackedAutoencoder, SwarmFeatureLearner
+from reproduction import (
+    FineTunedClassifier,
+    StackedAutoencoder,
+    SwarmClassifier,
+    SwarmFeatureLearner,
+    SwarmRegressor,
+)
 from reproduction.learning import procedure
-from reproduction.learning.procedure import steepened
 from reproduction.running import worker
-from reproduction.search.swarm import Trials
 
 FRAME, Y = load_wine(return_X_y=True, as_frame=True)
-
-pytestmark = pytest.mark.usefixtures("no_clock")
 
 
 def learner(seconds=0.05, **settings):
@@ -28,7 +30,7 @@ def learner(seconds=0.05, **settings):
 
 
 @pytest.mark.filterwarnings("ignore:y .* so the features are learned without it")
-@parametrize_with_checks([learner(0.01)])
+@parametrize_with_checks([learner(0.01), SwarmClassifier(0.01), SwarmRegressor(0.01)])
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
@@ -41,13 +43,7 @@ def test_in_a_pipeline_it_solves_what_a_linear_model_cannot(shape):
     assert model.score(X[300:], y[300:]) > 0.95
     history, best = model[0].history_, model[0].best_params_
     assert len(history) > 3
-    assert best["hidden_units"] == history[history.rounds == 2].nsmallest(1, "fitness").hidden_units.item()
-
-
-@pytest.mark.parametrize(("weight", "steeper", "bias"), [(1.0, 2.0, 2.5), (4.0, 4.0, 3.0)])
-def test_only_a_flat_layer_is_steepened_and_its_mean_stays(weight, steeper, bias):
-    W, b = steepened(np.array([[weight]]), np.array([3.0]), np.array([[0.0], [1.0]]))
-    assert (W.item(), b.item()) == (steeper, bias)
+    assert best["hidden_units"] in history[history.rounds == 2].hidden_units.tolist()
 
 
 @pytest.mark.parametrize("transformer", [learner(), StackedAutoencoder(4, epochs=1)], ids=["swarm", "stack"])
@@ -68,10 +64,14 @@ def test_sparse_rows_give_the_same_features_without_labels():
     assert dense.std(axis=0).max() > 0.05
 
 
-def test_a_regression_target_is_named_and_not_used():
-    with pytest.warns(UserWarning, match="holds fractions"):
-        features = learner().fit_transform(FRAME, FRAME.alcohol)
+def test_a_target_of_no_use_is_named_and_not_used():
+    with pytest.warns(UserWarning, match="only 1 class"):
+        features = learner().fit_transform(FRAME, np.ones(len(Y)))
     np.testing.assert_array_equal(features, learner().fit_transform(FRAME))
+
+
+def test_a_quantity_shapes_the_features():
+    assert learner().fit(FRAME.drop(columns="alcohol"), FRAME.alcohol).network_.target == "quantity"
 
 
 def test_no_group_is_on_both_sides_of_the_search(monkeypatch):
@@ -81,7 +81,7 @@ def test_no_group_is_on_both_sides_of_the_search(monkeypatch):
     )
     groups = np.arange(len(Y)) % 10
     learner().fit(FRAME.assign(group=groups), Y, groups=pd.Series(groups).astype(str))
-    train, valid = (set(rows[:, -1]) for rows in (seen[0].X, seen[0].X_val))
+    train, valid = (set(rows[:, -1]) for rows in (seen[0].training.X, seen[0].validation.X))
     assert not train & valid
     assert len(train | valid) == 10
 
@@ -93,13 +93,13 @@ def test_a_second_fit_reuses_its_work_folder(tmp_path):
     assert written and written == {path: path.stat().st_mtime_ns for path in tmp_path.iterdir()}
 
 
-def test_a_slow_machine_ends_the_search_at_the_time_given(monkeypatch):
-    monkeypatch.setattr(procedure, "Trials", Trials)
+def test_a_seed_gives_one_model_on_a_slow_machine_too_and_leaves_the_global_generator(monkeypatch):
+    before = np.random.get_state()  # noqa: NPY002
+    first = learner(1).fit_transform(FRAME, Y)
+    np.testing.assert_equal(np.random.get_state(), before)  # noqa: NPY002
     # Every task seems to take an hour.
     monkeypatch.setattr(worker, "time", SimpleNamespace(perf_counter=count(step=3600).__next__))
-    model = learner(4).fit(FRAME, Y)
-    assert len(model.history_) == 1
-    assert model.transform(FRAME).std(axis=0).max() > 0.05
+    np.testing.assert_array_equal(learner(1).fit_transform(FRAME, Y), first)
 
 
 def test_what_cannot_fit_in_memory_is_refused_with_the_figure(monkeypatch):

@@ -2,30 +2,68 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import expit
-from sklearn.datasets import load_digits
 
-from reproduction.datasets.splits import Data
+from reproduction.errors import DivergenceError
 from reproduction.learning import procedure
-from reproduction.models.network import Network
-from reproduction.running.runner import Runner
+from reproduction.models.ladder.training import Examples
 from reproduction.search.plan import Plan, TimeAllowance
-from reproduction.search.space import MSDA, Candidate
+from reproduction.search.trials import Judged, Problem, Trial, best_few
+
+RNG = np.random.default_rng(0)
+X = RNG.random((400, 5), np.float32)
+EXAMPLES = Examples(X, 1.0 * (X[:, 0] > 0.5), 2)
+PROBLEM = Problem(EXAMPLES.take(slice(300)), EXAMPLES.take(slice(300, None)))
 
 
-def test_saturation_is_that_of_the_worst_layer():
-    # The first layer's codes are the sigmoids of 0, 1, -9 and 9. The second's are a half.
-    layers = [(np.float32([[0, 1, -9, 9]]), np.zeros(4, "f")), (np.zeros((4, 3), "f"), np.zeros(3, "f"))]
-    assert Network(None, layers).saturation(np.ones((2, 1), "f")) == 50
+def test_the_search_starts_from_the_default_and_the_members_train_on_all_rows(new_runner, monkeypatch):
+    rows, train = [], procedure.train
+    monkeypatch.setattr(
+        procedure, "train", spy := lambda *given: rows.append(len(given[0].X)) or train(*given)
+    )
+    spy.__qualname__ = "train"
+    allowance, runner = TimeAllowance(search=1, training=1), new_runner()
+    runner.store = None
+    learned, plan = procedure.learn(runner, PROBLEM, allowance, 0), Plan(allowance, EXAMPLES, runner.backend)
+    assert learned.search[0].settings == plan.choice(plan.start[0])
+    assert rows == [400] * len(learned.settings.members)
+    assert learned.search[-1].spent <= 1 or len(learned.search) == 1
+    assert np.mean(learned.network.predict(X) == EXAMPLES.y) > 0.95
 
 
-@pytest.mark.parametrize(("rate", "restarts", "last_rate"), [(0.03, 0, 0.03), (1.8, 1, 0.6), (90, 2, 10)])
-def test_pretraining_that_saturates_starts_again_at_a_lower_rate(monkeypatch, rate, restarts, last_rate):
-    X = np.float32(load_digits().data / 16)
-    stack = replace(MSDA, hidden_units=(128,), noise=0.1, learning_rate=rate, epochs=5, batch_size=32)
-    monkeypatch.setattr(procedure, "search", lambda *_: [Candidate(None, 0)])
-    monkeypatch.setattr(Plan, "pretraining", lambda *_: stack)
-    learned = procedure.learn(Runner("auto"), Data(X), TimeAllowance(search=1, training=1), 0, refit=False)
-    assert (learned.restarts, learned.settings.stack.learning_rate) == (restarts, last_rate)
-    [(W, b)] = learned.network.layers
-    assert (np.median(np.abs(expit(X @ W + b) - 0.5)) > 0.49) == (restarts == 2)
+def test_the_control_differs_in_its_reconstruction_alone(new_runner):
+    half = replace(PROBLEM.training, y=np.where(np.arange(300) < 30, PROBLEM.training.y, np.nan))
+    problem, allowance = replace(PROBLEM, training=half), TimeAllowance(search=0.01, training=0.01)
+    [ours], [control] = (
+        procedure.learn(new_runner(), problem, allowance, 0, reconstructs=on).settings.members
+        for on in (True, False)
+    )
+    assert ours.reconstruction > 0
+    assert control == replace(ours, reconstruction=0)
+
+
+@pytest.mark.parametrize("seconds", [3, 30, 3000])
+def test_no_choice_costs_more_than_the_allowance(seconds):
+    plan = Plan(TimeAllowance(search=seconds, training=seconds), EXAMPLES)
+    ladders = [plan.choice(position) for position in np.random.default_rng(0).random((200, plan.dimensions))]
+    assert all(plan.seconds(ladder) <= seconds for ladder in ladders)
+    assert {len(ladder.hidden_units) for ladder in ladders} == {1, 2, 3}
+    assert {ladder.reconstruction > 0 for ladder in ladders} == {True, False}
+
+
+def trial(mean, seed):
+    """Two of them differ with a standard error of 0.14."""
+    noise = np.random.default_rng(seed).normal(size=100)
+    return Trial(None, Judged(mean + noise - noise.mean()), 0, 0)
+
+
+@pytest.mark.parametrize(("means", "members"), [((5, 4.9, 9), [0, 1]), ((5, 4, 4.05), [1, 2])])
+def test_the_default_leads_unless_it_is_clearly_beaten(means, members):
+    trials = [trial(mean, seed) for seed, mean in enumerate(means)]
+    assert [id(one) for one in best_few(trials)] == [id(trials[at]) for at in members]
+
+
+def test_a_network_that_diverged_is_no_member():
+    diverged, finished = Trial(None, Judged(), 0, 0), trial(5, 0)
+    assert [id(one) for one in best_few([diverged, finished])] == [id(finished)]
+    with pytest.raises(DivergenceError):
+        best_few([diverged])

@@ -15,3 +15,9 @@ def test_predict_decides_near_ties_as_the_features_do():
     np.testing.assert_array_equal(predicted[lead > 1e-5], logits.argmax(axis=1)[lead > 1e-5])
     assert all(network.predict(X[i : i + 1]) == predicted[i] for i in np.flatnonzero(lead > 1e-5))
     assert network.predict(X[:0]).shape == (0,)
+
+
+def test_saturation_is_that_of_the_worst_layer():
+    # The first layer's codes are the sigmoids of 0, 1, -9 and 9. The second's are a half.
+    layers = [(np.float32([[0, 1, -9, 9]]), np.zeros(4, "f")), (np.zeros((4, 3), "f"), np.zeros(3, "f"))]
+    assert Network(None, layers).saturation(np.ones((2, 1), "f")) == 50

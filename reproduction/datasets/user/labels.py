@@ -10,7 +10,7 @@ from reproduction.datasets.user import forms, limits
 from reproduction.datasets.user.arrays import NUMERIC, Array, open_arrays
 from reproduction.datasets.user.cells import is_missing, is_number
 from reproduction.datasets.user.delimited import SEPARATORS, Layout, frames, sample
-from reproduction.datasets.user.opening import TABLES, Source, check_text_size
+from reproduction.datasets.user.opening import TABLES, Source, check_text_size, lines
 from reproduction.datasets.user.schema import Request, fold
 from reproduction.datasets.user.sheets import as_text
 from reproduction.datasets.user.wording import Note, counted, listed, shown
@@ -51,34 +51,41 @@ def vector(array: Array, rows: int) -> np.ndarray:
     return spelled(array.where, np.concatenate(list(array.blocks(rows))))
 
 
-def read_labels(path: Source, rows: int, note: Note) -> np.ndarray:
+def read_labels(path: Source, rows: int, note: Note, noun: str = "label") -> np.ndarray:
     """A file with one label for each of ``rows`` rows."""
     kind = path.kind
     if kind in ("npy", "idx"):
         with open_arrays(path.path) as arrays:
             return vector(arrays[""], rows)
     if kind not in TABLES:
-        raise UserError(f"{path} is in {kind.upper()} format. Give labels as IDX, NPY or one column of text.")
-    cells = []
+        raise UserError(
+            f"{path} is in {kind.upper()} format. Give {noun}s as IDX, NPY or one column of text."
+        )
+    by_line: dict[int, str] = {}
     with as_text(path, note) as text:
         layout = Layout(text, sample(text, SEPARATORS)[0], int(kind == "parquet"), names=("",), least=1)
         check_text_size(text, "\n", skip=1)
         for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, note, values=None):
-            cells += [cell.strip() for cell in frame[0].tolist()]
-    first, rest = cells[0], set(cells[1:])
+            by_line |= {line: cell.strip() for line, cell in frame[0].items()}
+        cells = list(by_line.values())
+        if len(cells) < rows and (last := sum(1 for _ in lines(text))) - layout.skip in (rows, rows + 1):
+            cells = [
+                by_line.get(line, "") for line in range(layout.skip + 1, last + 1)
+            ]  # Blank lines are rows.
+    if not any(cells):
+        raise UserError(f"Every {noun} in {path} is empty.")
+    first, rest = cells[0], set(cells[1:]) - {""}
     word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
     if first not in rest and (word_above_numbers or (len(cells) == rows + 1 and not is_number(first))):
         note(f"Read {shown(cells.pop(0))} as the header of {path}.")
     if len(cells) != rows:
-        raise UserError(
-            f"{path} has {counted(len(cells), 'label')}, but the data has {counted(rows, 'row')}."
-        )
+        raise UserError(f"{path} has {counted(len(cells), noun)}, but the data has {counted(rows, 'row')}.")
     return texts(path, cells)
 
 
-def _meaning(label: str) -> str:
-    """The same for labels that differ in letter case, spacing, or zeros that change no number."""
-    return fold(re.sub(r"^0*(\d+)(?:[.,]0*)?$", r"\1", label))
+def meaning(label: str) -> str:
+    """The same for labels that differ in letter case, spacing, or signs that change no number."""
+    return fold(re.sub(r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1", label))
 
 
 def _one_spelling(y: np.ndarray, note: Note) -> np.ndarray:
@@ -92,34 +99,37 @@ def _one_spelling(y: np.ndarray, note: Note) -> np.ndarray:
     return np.array([commonest.get(forms.truth(word), word) for word in distinct.tolist()])[codes]
 
 
+def as_classes(y: np.ndarray, note: Note) -> np.ndarray:
+    """The labels with booleans in one spelling, and a note on those that may be slips."""
+    names, counts = np.unique((y := _one_spelling(y, note))[y != ""], return_counts=True)
+    if missing := [shown(label) for label in names.tolist() if is_missing(label)]:
+        note(f"Kept {listed(missing)} as labels. Empty those cells if they mean 'unknown'.")
+    if 0 < len(once := names[counts == 1].tolist()) < min(4, counts.sum() / 10):
+        note(f"These labels have one row each: {listed([*map(shown, once)])}. Are they data?")
+    meanings = Counter(map(meaning, names.tolist()))
+    if alike := [shown(label) for label in names.tolist() if meanings[meaning(label)] > 1]:
+        note(f"These labels are separate classes, though they differ only in spelling: {listed(alike)}.")
+    return y
+
+
 def labelled(
     path: Source, rows: int, given: dict[str, np.ndarray], request: Request
 ) -> tuple[np.ndarray, np.ndarray | None, np.ndarray | None]:
-    """The numbers of the rows that have a label (all, without labels), with their labels and groups.
+    """The numbers of the rows that are kept, with their labels and groups.
 
     ``given`` holds the file's own "target" and "groups", if any.
     """
-    note, groups = request.note, given.get("groups")
+    note, kept, needed = request.note, np.arange(rows), np.ones(rows, bool)
     y = read_labels(request.labels, rows, note) if request.labels else given.get("target")
-    kept = np.arange(rows)
+    groups = (
+        read_labels(request.groups_file, rows, note, "group") if request.groups_file else given.get("groups")
+    )
     if y is not None:
-        y = _one_spelling(y, note)
-        distinct, kept = np.unique(y).tolist(), np.flatnonzero(y != "")
-        if classes := [shown(label) for label in distinct if label and is_missing(label)]:
-            note(f"Kept {listed(classes)} as labels. Empty those cells if they mean 'unknown'.")
-        if not len(kept):
+        if not (needed := y != "").any():
             raise UserError(f"Every label for {path} is empty.")
-        if len(kept) < rows:
+        if not needed.all() and not request.keeps_unlabelled:
+            kept = kept[needed]
             note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
-        y = y[kept]
-        names, counts = np.unique(y, return_counts=True)
-        if 0 < len(once := names[counts == 1].tolist()) < min(4, len(y) / 10):
-            note(f"These labels have one row each: {listed([*map(shown, once)])}. Are they data?")
-        meanings = Counter(map(_meaning, distinct))
-        if alike := [shown(label) for label in distinct if meanings[_meaning(label)] > 1]:
-            note(f"These labels are separate classes, though they differ only in spelling: {listed(alike)}.")
-    if groups is not None:
-        groups = groups[kept]
-        if (empty := groups == "").any():
-            raise UserError(f"{path}, row {kept[empty.argmax()] + 1} has no group. Fill it in.")
-    return kept, y, groups
+    if groups is not None and (empty := needed & (groups == "")).any():
+        raise UserError(f"{request.groups_file or path}, row {empty.argmax() + 1} has no group. Fill it in.")
+    return kept, None if y is None else y[kept], None if groups is None else groups[kept]

@@ -1,10 +1,10 @@
 """A later table in blocks, coded as the training table was."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from reproduction.datasets.user.schema import Block, Column, Schema, title
 from reproduction.datasets.user.tables import SWAPPED, likely_mark, one_hot, place_of
 from reproduction.datasets.user.wording import Note, counted, listed, shown
 from reproduction.errors import UserError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 def _match(source: Source, schema: Schema, note: Note) -> tuple[Layout, dict[int, int]]:
@@ -119,13 +122,24 @@ class Coder:
 def stream(source: Source, schema: Schema, note: Note) -> Iterator[Block]:
     layout, found = _match(source, schema, note)
     columns = {there: schema.columns[at] for at, there in found.items()}
-    ids = {columns[i].name or f"column {at + 1}": i for at, i in found.items() if columns[i].role == "id"}
-    wanted = {there: c.role == "number" for there, c in columns.items() if c.width or c.role == "id"}
     # Where points were thousands separators, pandas must not take one for a decimal mark.
-    plain = {there: wanted[there] and columns[there].decimal != "," for there in wanted}
+    plain = {there: c.role == "number" and c.decimal != "," for there, c in columns.items()}
+    plain = {there: plain[there] for there, c in columns.items() if c.width or c.role in ("id", "target")}
+    blocks = frames(layout, limits.block_rows(schema.width), plain, note, schema.categories)
+    yield from coded(layout, schema, found, blocks, note)
+
+
+def coded(
+    layout: Layout, schema: Schema, found: dict[int, int], blocks: Iterable["DataFrame"], note: Note
+) -> Iterator[Block]:
+    """``found`` has the position in the ``blocks`` of each of the schema's columns that they hold."""
+    source, columns = layout.source, {there: schema.columns[at] for at, there in found.items()}
+    ids = {columns[i].name or f"column {at + 1}": i for at, i in found.items() if columns[i].role == "id"}
+    wanted = {there: column.role == "number" for there, column in columns.items()}
+    target = next((there for there, column in columns.items() if column.role == "target"), None)
     coders = {found[at]: Coder(schema.columns[at], layout, note) for at in schema.used}
     done, empty = 0, Counter[str]()
-    for frame in frames(layout, limits.block_rows(schema.width), plain, note, schema.categories):
+    for frame in blocks:
         # Text in a list, and numbers in an array.
         table = {at: data.tolist() if data.dtype.kind == "O" else data.values for at, data in frame.items()}
         rows, parts = done + np.arange(len(frame)), []
@@ -142,7 +156,8 @@ def stream(source: Source, schema: Schema, note: Note) -> Iterator[Block]:
                 parts.append(coder.dates(table[there], places[there]).T)
         done += len(frame)
         X = np.ascontiguousarray(np.vstack(parts, dtype=schema.precision).T)  # Faster than stacking columns.
-        yield Block(X, {name: texts(source, table[there]) for name, there in ids.items()})
+        labels = None if target is None else [cell.strip() for cell in table[target]]
+        yield Block(X, {name: texts(source, table[there]) for name, there in ids.items()}, labels)
     if names := list(+empty):
         filled = f"Filled {counted(empty.total(), 'empty cell')} of text with all zeros"
         note(f"{filled}, in {counted(len(names), 'column')}: {listed(names)}.")

@@ -39,12 +39,12 @@ def read_training(path: Source, request: Request) -> Training:
     if not base:
         note("The indices start at 0, so later LIBSVM files are read the same way.")
     y = None if request.labels else _labels(path, words, note)
-    kept, y, _ = labelled(path, len(words), {} if y is None else {"target": y}, request)
+    kept, y, groups = labelled(path, len(words), {} if y is None else {"target": y}, request)
     chosen = matching.requested(path, [""] * (end - base), request)
     X, columns = roles.prune(
         X[kept][:, [at + base for at in range(end - base) if at not in chosen]], chosen, note
     )
-    return Training(X, y, None, Schema(columns, index_base=base, precision=X.dtype.name), [])
+    return Training(X, y, groups, Schema(columns, index_base=base, precision=X.dtype.name), [])
 
 
 def _labels(path: Source, words: list[str], note: Note) -> np.ndarray | None:
@@ -106,4 +106,5 @@ def stream(path: Source, schema: Schema, note: Note) -> Iterator[Block]:
             note(f"{beyond} Higher ones are ignored.")
             noted = True
         X.resize(X.shape[0], end)
-        yield Block(X[:, indices].astype(schema.precision).toarray(), {})
+        labels = [line.split(None, 1)[0] for line in chunk.values()]
+        yield Block(X[:, indices].astype(schema.precision).toarray(), {}, labels)

@@ -69,7 +69,17 @@ def stream(path: Source, schema: Schema, note: Note) -> Iterator[Block]:
                 names = arrays[key].blocks(most)
             else:
                 note(f"{arrays[key].where} is not copied to the output: it is not one plain text a row.")
+        target = next((found[at] for at in found if schema.columns[at].role == "target"), None)
+        truths = None
+        if (
+            (key := named(arrays, schema.target or "/"))
+            and key != "names"
+            and is_vector(arrays[key], array.shape[0])
+        ):
+            truths = arrays[key].blocks(most) if arrays[key] is not array else None
         for block in array.blocks(most):
+            given = next(truths) if truths else None if target is None else block[:, target]
+            labels = None if given is None else spelled(path, given).tolist()
             ids = {"names": spelled(path, next(names))} if names else {}
-            yield Block(_values(array, block, positions, done).astype(schema.precision), ids)
+            yield Block(_values(array, block, positions, done).astype(schema.precision), ids, labels)
             done += len(block)

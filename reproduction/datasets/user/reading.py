@@ -1,12 +1,16 @@
 """The two ways to read a file of any format: whole for training, and in blocks for a fitted model."""
 
+import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from reproduction.datasets.user import dates, later, libsvm, matrices, tables
+from reproduction.datasets.user import dates, later, libsvm, matrices, tables, targets
+from reproduction.datasets.user.cells import is_number
+from reproduction.datasets.user.labels import as_classes
 from reproduction.datasets.user.opening import TABLES, Source
 from reproduction.datasets.user.schema import Block, Request, Schema, Training, title
 from reproduction.datasets.user.sheets import as_text
@@ -23,32 +27,63 @@ def _source(path: Path | str, sheet: str | None, encoding: str, date_order: str 
     return source
 
 
+def _target(y: np.ndarray, schema: Schema, source: Source, task: str | None, note: Note) -> np.ndarray:
+    words = y.tolist()
+    if task == "regression" or (task == "auto" and targets.looks_like_quantity(words)):
+        advice = ", or pass --task classification"
+        y = targets.quantities(words, schema, lambda at: f"{source}, row {at + 1}, the target", advice)
+        if not (labelled := int((~np.isnan(y)).sum())):
+            raise UserError(f"The target in {source} holds no number.")
+        if task == "auto":
+            note("The target is a quantity, so this is regression. For classes, pass --task classification.")
+    else:
+        labelled = int(((y := as_classes(y, note)) != "").sum())
+        if task == "auto" and len(names := set(words) - {""}) > 2 and all(map(is_number, names)):
+            note(
+                f"Took the target's {len(names):,} numbers as classes. For a quantity, pass --task "
+                "regression."
+            )
+    if labelled < len(y):
+        note(f"Kept {counted(len(y) - labelled, 'row')} with an empty label, as unlabelled.")
+    return y
+
+
 def read_training(
     path: Path | str,
     *,
     target: str | None = None,
     labels: Path | None = None,
-    groups: str | None = None,
+    groups: str | Path | None = None,
     ignore: Sequence[str] = (),
     sheet: str | None = None,
     encoding: str = "utf-8",
     date_order: str | None = None,
+    task: str | None = None,
 ) -> Training:
     """A whole file as a matrix, with a note for each decision taken.
 
     ``target``, ``groups`` and ``ignore`` name columns, by number from 1 where they have no names. In an NPZ
     file, ``target`` and ``groups`` name arrays. ``labels`` is a separate file with one label a row.
     ``sheet`` is that of a workbook, and ``date_order`` settles dates whose day and month could be swapped.
+    ``groups`` may also be a file, whose name has a suffix or a folder.
+
+    With a ``task``, one of :data:`targets.TASKS`, rows with an empty label are kept, and the target may be a
+    quantity. With none, the target is classes, and those rows are left out.
     """
     source, notes = _source(path, sheet, encoding, date_order), list[str]()
     if target is not None and labels is not None:
         raise UserError(f"Give the labels for {path} with --target or with --labels, not both.")
-    request = Request(
-        target, Source.of(Path(labels), encoding) if labels else None, groups, ignore, notes.append
-    )
+    labelling, grouping = Source.of(Path(labels), encoding) if labels else None, None
+    if isinstance(groups, Path) or (groups and re.search(r"[./\\]", groups) and os.path.exists(groups)):  # noqa: PTH110
+        grouping = Source.of(Path(groups), encoding)
+        groups = None
+    request = Request(target, labelling, groups, ignore, notes.append, grouping, task is not None)
     with as_text(source, notes.append) as text:
         reader = tables if text.kind in TABLES else libsvm if text.kind == "libsvm" else matrices
         training = reader.read_training(text, request)
+    if training.y is not None:
+        y = _target(training.y, training.schema, labelling or source, task, notes.append)
+        training = replace(training, y=y)
     X, schema = training.X, training.schema
     if not schema.width:
         rows = counted(X.shape[0], "row")

@@ -132,7 +132,10 @@ def _column(data: object) -> Column:
 
 @dataclass(frozen=True)
 class Training:
-    """``X`` has the schema's precision: dense with NaN for an empty cell, or else CSR. The rest is text."""
+    """``X`` has the schema's precision: dense with NaN for an empty cell, or else CSR.
+
+    ``y`` and ``groups`` are text, and an empty label is none. A quantity is float, with NaN for none.
+    """
 
     X: Any
     y: np.ndarray | None
@@ -143,10 +146,11 @@ class Training:
 
 @dataclass(frozen=True)
 class Block:
-    """Consecutive rows of a file: dense values, and the ID columns to copy to the output."""
+    """Consecutive rows of a file: dense values, the ID columns to copy to the output, and any labels."""
 
     X: np.ndarray
     ids: dict[str, np.ndarray]
+    labels: Sequence[str] | None = None
 
 
 class Request(NamedTuple):
@@ -157,3 +161,5 @@ class Request(NamedTuple):
     groups: str | None
     ignore: Sequence[str]
     note: Note
+    groups_file: Source | None = None
+    keeps_unlabelled: bool = False

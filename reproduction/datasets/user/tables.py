@@ -35,7 +35,26 @@ def read_training(source: Source, request: Request) -> Training:
     columns = [Column(name, chosen.get(at, "number")) for at, name in enumerate(layout.names[: len(joined)])]
     text = {at: _kept(joined[at], kept) for at in range(len(columns)) if at not in chosen}
     del joined
-    reasons, parts = _read_numbers(layout, columns, text, kept, lines[kept])
+    X, schema = coded(layout, columns, text, {}, kept, lines[kept], note)
+    return Training(X, y, groups, schema, [])
+
+
+def coded(
+    layout: Layout,
+    columns: list[Column],
+    text: dict[int, str],
+    numbers: dict[int, np.ndarray],
+    kept: np.ndarray,
+    lines: np.ndarray,
+    note: Note,
+) -> tuple[np.ndarray, Schema]:
+    """The matrix of the rows ``kept``, from columns that come as joined ``text`` or as ``numbers``."""
+    source, (reasons, parts) = layout.source, _read_numbers(layout, columns, text, kept, lines)
+    for at in numbers:
+        columns[at], reasons[at] = roles.classify(layout.names[at], (), plain=True)
+        if columns[at].role == "number":
+            parts[at] = within_float32(numbers[at], partial(place_of, layout, kept, lines, at))
+            columns[at], reasons[at] = roles.classify_numbers(columns[at], parts[at], kept)
     reasons |= _order_dates(columns, text, source.date_order)
     roles.note_left_out(columns, reasons, note)
     target = next((column.name or None for column in columns if column.role == "target"), None)
@@ -55,7 +74,7 @@ def read_training(source: Source, request: Request) -> Training:
     blocks = [parts[at].reshape(len(kept), -1) for at in schema.used]
     kind = np.result_type(np.float32, *map(roles.precision, blocks))
     X = np.concatenate([np.empty((len(kept), 0)), *blocks], axis=1, dtype=kind)
-    return Training(X, y, groups, replace(schema, precision=kind.name), [])
+    return X, replace(schema, precision=kind.name)
 
 
 def _read_numbers(
@@ -125,7 +144,7 @@ def _note_forms(schema: Schema, text: dict[int, str], note: Note) -> None:
 
     used = {at: schema.columns[at] for at in schema.used}
     for (mark, sign), what in SIGNS.items():
-        tell(what, [at for at in used if used[at].decimal == mark and sign in text[at]])
+        tell(what, [at for at in used if used[at].decimal == mark and sign in text.get(at, "")])
     tell("true and false as 1 and 0", [at for at in used if used[at].form == "boolean"])
     tell("percentages as hundredths", [at for at in used if used[at].form == "%"])
     tell("money as numbers", [at for at in used if used[at].unit not in ("", "%")])

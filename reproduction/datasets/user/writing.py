@@ -37,7 +37,7 @@ def check_output(path: Path | str) -> None:
 def write_rows(path: Path | str, names: Sequence[str], blocks: Blocks, *, key: str) -> int:
     """Write the blocks atomically, and return the number of rows.
 
-    A block is its ID columns by name, and a 2-D array of float32 or of text with a column for each of
+    A block is its ID columns by name, and a 2-D array of floats or of text with a column for each of
     ``names``. ``key`` is that array's name in an NPZ file. An NPY file has no room for the IDs.
     """
     check_output(path)
@@ -94,8 +94,8 @@ def _write_arrays(path: Path, blocks: Blocks, key: str | None) -> int:
     with ExitStack() as stack:
         spools = defaultdict[str, IO[bytes]](lambda: stack.enter_context(TemporaryFile(dir=path.parent)))
         for ids, values in blocks:
-            if values.dtype.kind != "f":
-                values = (values[:, 0] if values.shape[1] == 1 else values).astype(str)
+            values = values[:, 0] if values.shape[1] == 1 and values.dtype != np.float32 else values
+            values = values if values.dtype.kind == "f" else values.astype(str)
             texts = zip(_id_names(ids, [key]), ids.values(), strict=True) if key else ()
             for name, array in [
                 (key or "", values),

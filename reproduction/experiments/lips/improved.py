@@ -10,7 +10,7 @@ from reproduction.datasets.splits import Data
 from reproduction.experiments.lips import kernels
 from reproduction.experiments.lips.kernels import Groups
 from reproduction.experiments.lips.protocol import Describe, Descriptor, Fold, Method, Outcome
-from reproduction.learning.procedure import learn
+from reproduction.learning.procedure import classes_of, learn
 from reproduction.running.runner import Runner
 from reproduction.running.timing import kernel_seconds
 from reproduction.search.plan import TimeAllowance
@@ -91,15 +91,17 @@ class Weighted:
         if not self.network:
             return weighed.svm
         X, (rows, held) = weighed.components, fold.training_rows()
-        data = Data(X[rows[~held]], fold.y[rows[~held]], X[rows[held]], fold.y[rows[held]], X[~fold.known])
-        learned = learn(runner, data, BUDGETS[budget].time, seed, refit=True)
-        chosen = Outcome(learned.predictions, weighed.svm.descriptors, settings=learned.settings)
+        data = Data(X[rows[~held]], fold.y[rows[~held]], X[rows[held]], fold.y[rows[held]])
+        learned = learn(runner, classes_of(data), BUDGETS[budget].time, seed)
+        chosen = Outcome(
+            learned.network.predict(X[~fold.known]), weighed.svm.descriptors, settings=learned.settings
+        )
         return replace(chosen, validation_error=learned.validation_error)
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
         rows, sizes = shape[0], BUDGETS[budget]
         if self.network:
-            return sizes.time.seconds(rows)
+            return sizes.time.seconds
         count = sum(len(MENU[name]) for name in sizes.descriptors)
         weighing = kernel_seconds(min(rows, kernels.WEIGHING_ROWS), count)
         return weighing + kernel_seconds(rows, count / 2 + len(sizes.penalties))

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from reproduction.learning.lips.procedure import Chosen
-from reproduction.models.settings import Settings
+from reproduction.models.settings import Ladders, Settings
 from reproduction.running.runner import Runner
 from reproduction.running.timing import kernel_seconds
 
@@ -71,7 +71,7 @@ class Outcome:
     best_epoch: int | None = None
     refitted: bool | None = None
     validation_error: float | None = None
-    settings: Settings | None = None
+    settings: Settings | Ladders | None = None
     rejected: int | None = None
     chosen: Chosen | None = None
 

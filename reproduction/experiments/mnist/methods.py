@@ -15,9 +15,9 @@ from reproduction.datasets.splits import Data, no_rows
 from reproduction.experiments.mnist.budgets import Budget
 from reproduction.experiments.pso_msda import Swarm, search, train_best
 from reproduction.experiments.training import Trained, Training, train_classifier
-from reproduction.learning.procedure import learn
+from reproduction.learning.procedure import classes_of, learn
 from reproduction.models.linear import linear_denoiser, linear_features
-from reproduction.models.settings import Settings, Stack
+from reproduction.models.settings import Ladders, Settings, Stack
 from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import linear_svm_seconds
 from reproduction.search.plan import TimeAllowance
@@ -57,7 +57,7 @@ class History:
 
 @dataclass(frozen=True)
 class Outcome:
-    settings: LinearSettings | Settings
+    settings: LinearSettings | Settings | Ladders
     validation_error: float
     predictions: np.ndarray
     history: History = field(default_factory=History)
@@ -141,22 +141,22 @@ class Searched:
 
 @dataclass(frozen=True)
 class Improved:
-    """The improved procedure, choosing among these ``depths``."""
+    """The improved procedure, choosing among these ``depths``. It ends up training on all the rows."""
 
     depths: tuple[int, ...] = TimeAllowance.depths
-    pretrained: bool = True
+    reconstructs: bool = True
 
     def plan(self, budget: Budget) -> None:
         return None
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
         allowance = replace(budget.improved, depths=self.depths)
-        learned = learn(runner, data, allowance, seed, refit=False, pretrained=self.pretrained)
-        history = History(learned.search, learned.trials, restarts=learned.restarts)
-        return Outcome(learned.settings, learned.validation_error, learned.predictions, history)
+        learned = learn(runner, classes_of(data), allowance, seed, reconstructs=self.reconstructs)
+        predictions = learned.network.predict(data.X_test)
+        return Outcome(learned.settings, learned.validation_error, predictions, History(learned.search))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
-        return budget.improved.seconds(shape[0])
+        return budget.improved.seconds
 
 
 def train_linear(data: Data, settings: Linear) -> Outcome:

@@ -51,7 +51,7 @@ METHODS = {
     "improved-3": Method(Improved(depths=(3,)), "improved", table2=("3", "PSO")),
     "improved": Method(Improved(), "improved", table2=("searched", "PSO"), table3=True, table4=PROPOSED),
     "control": Method(Fixed(_TWICE, pretrained=False), table4=CONTROL),
-    "improved-control": Method(Improved(pretrained=False), "improved", table4=CONTROL),
+    "improved-control": Method(Improved(reconstructs=False), "improved", table4=CONTROL),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from reproduction.experiments.mnist.methods import History, LinearSettings, Outcome
 from reproduction.experiments.mnist.registry import METHODS
-from reproduction.models.settings import Settings
+from reproduction.models.settings import Ladders, Settings
 from reproduction.report.cells import Cell, Interval, Test, mcnemar, spread, wilson
 
 #: A network with this validation error has failed to train. Guessing gives 90.
@@ -25,7 +25,7 @@ class Model:
 
     name: str
     seed: int
-    settings: LinearSettings | Settings
+    settings: LinearSettings | Settings | Ladders
     validation_error: float
     predictions: str
     wrong: list[int]

@@ -11,7 +11,7 @@ from reproduction.experiments.mnist.budgets import TITLES, Budget
 from reproduction.experiments.mnist.methods import LinearSettings
 from reproduction.experiments.mnist.registry import METHODS, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
-from reproduction.models.settings import Settings
+from reproduction.models.settings import Ladders, Settings, Stack
 from reproduction.report.cells import Cell, holm
 from reproduction.report.figures import panels, save
 from reproduction.report.tables import Grid, Table, markdown_table, plain, printed
@@ -25,8 +25,12 @@ REJECTED = "{} is the swarm's choice number {}: any stack with a better fitness 
 RESTARTED = "{} saturated in pre-training, and started again at a lower rate."
 LEGEND = "The Human stacks share a first layer. One trained briefly, or with little noise, stays near random."
 IMPROVED = (
-    "The improved track differs in more than its search: it trains with Adam, and fine-tunes with dropout, "
-    "input noise and, where validation rows favour them, adversarial steps."
+    "The improved track differs in more than its search: it is a ladder network, which learns to denoise "
+    "and to classify at once. It trains on the validation rows too, so its validation error is that of its "
+    "short trial in the search."
+)
+PRETRAINED = (
+    "These improved models were made by a release that pre-trained sigmoid stacks, and fine-tuned them."
 )
 
 
@@ -41,11 +45,16 @@ def _beside(cells: Sequence[Cell], places: Sequence[list[str]]) -> Grid:
     return [[*place, *row] for place, row in rows.items()]
 
 
-def _description(settings: Settings | LinearSettings) -> list[str]:
+def _description(settings: Settings | LinearSettings | Ladders) -> list[str]:
     """The units, and the noise, rate and epochs of pre-training."""
     if isinstance(settings, LinearSettings):
         noise = "-" if settings.linear.q is None else f"q = {settings.linear.q}"
         return ["-", noise, f"(SVM's C = {settings.linear.C})", "-"]
+    if isinstance(settings, Ladders):
+        leader, count = settings.members[0], len(settings.members)
+        units = "-".join(map(str, leader.hidden_units)) + f", and {count - 1} more" * (count > 1)
+        noise = f"σ = {leader.noise[0]:.2f}, {leader.noise[1]:.2f}; reconstruction {leader.reconstruction:g}"
+        return [units, noise, f"{leader.learning_rate:.3f}", f"({leader.steps:,} steps)"]
     stack, units = settings.stack, "-".join(map(str, settings.stack.hidden_units))
     if not stack.epochs:
         return [units, "-", "-", "0"]
@@ -90,7 +99,11 @@ def _table(
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",
         markdown_table([header, *rows]),
-        *[IMPROVED] * any(METHODS[m.name].track == "improved" for m in shown),
+        *dict.fromkeys(
+            IMPROVED if isinstance(m.settings, Ladders) else PRETRAINED
+            for m in shown
+            if METHODS[m.name].track == "improved"
+        ),
         *(_failure(model) for model in shown if models.failed(model)),
         *(REJECTED.format(model, history.rejected + 1) for model, history in histories if history.rejected),
         *(RESTARTED.format(model) for model, history in histories if history.restarts),
@@ -127,7 +140,7 @@ def table2(models: Models, budget: Budget) -> Table:
 
 def _as_printed(model: Model | None, cell: Cell) -> list[str]:
     """A column of Table 3."""
-    if model is None or not isinstance(model.settings, Settings):
+    if model is None or isinstance(model.settings, LinearSettings):
         return ["not run"] * 5
 
     def by_layer(values: float | Sequence[float], form: str) -> str:
@@ -135,7 +148,16 @@ def _as_printed(model: Model | None, cell: Cell) -> list[str]:
         listed = (f"{place} layer: {text}" for place, text in zip(("1st", "2nd", "3rd"), texts, strict=False))
         return texts[0] if len(texts) == 1 else "; ".join(listed)
 
-    stack = model.settings.stack
+    if isinstance(model.settings, Ladders):
+        leader = model.settings.members[0]
+        stack = Stack(
+            noise_model="gaussian",
+            hidden_units=leader.hidden_units,
+            noise=leader.noise[:-1],
+            learning_rate=leader.learning_rate,
+        )
+    else:
+        stack = model.settings.stack
     layers = (
         by_layer(stack.hidden_units, "{}"),
         by_layer(stack.noise, SYMBOLS[stack.noise_model] + " = {:.2f}"),
@@ -183,8 +205,8 @@ def table4(models: Models, budget: Budget) -> Table:
     note = (
         "The rows are named as printed, so the proposed method is Sui et al.'s. It has two layers in the "
         "paper track, and a searched depth in the improved one. The baseline and the mLDAE end in a linear "
-        "SVM. With no pre-training, the two-layer mDAE or the improved stack is fine-tuned from random "
-        "weights."
+        "SVM. With no pre-training, the two-layer mDAE is fine-tuned from random weights, and the improved "
+        "track's network trains with its reconstruction off."
     )
     return _table(4, models, budget, grid, [markdown_table(beside), note], cells)
 

@@ -7,12 +7,12 @@ from importlib import import_module
 
 import numpy as np
 
+from reproduction.experiments.searches.plan import STAGE_EPOCHS, STAGES, pretraining_seconds
+from reproduction.experiments.searches.trials import Trials, stages, swarm_search
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.search.algorithm1 import algorithm1, make_toolbox
-from reproduction.search.fitness import STAGE_EPOCHS, STAGES, Score, stages
-from reproduction.search.plan import pretraining_seconds
+from reproduction.search.fitness import Score
 from reproduction.search.space import Choice, Ranges
-from reproduction.search.swarm import Trials, swarm_search
 
 #: Algorithm 1 needs a depth, and the paper finds this one best.
 PAPER_DEPTH, PAPER_PARTICLES = 2, 5
@@ -79,7 +79,7 @@ def paper_search(trials: Trials) -> list[float]:
             raise _Spent
         stack, [score] = _train(trials, choice, probed=False)
         losses.append(float(stack.objective(trials.data.X)[-1]) if np.isfinite(score.fitness) else np.inf)
-        cost = pretraining_seconds([plan.inputs, *choice.hidden_units], plan.search_rows, sum(STAGE_EPOCHS))
+        cost = pretraining_seconds([plan.inputs, *choice.hidden_units], plan.rows, sum(STAGE_EPOCHS))
         trials.add(choice, [score], cost, STAGES)
         return losses[-1]
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from reproduction.datasets.splits import Data, Dataset, Split
 from reproduction.experiments.searches.methods import METHODS
+from reproduction.experiments.searches.plan import STAGES, Plan, finetuning_seconds
+from reproduction.experiments.searches.trials import Trials, judged, label_free_probe, stages
 from reproduction.models.autoencoder import StackedAutoencoder
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.running.runner import Runner, Task
-from reproduction.search.fitness import STAGES, clusters, judged, label_free_probe, stages
-from reproduction.search.plan import DROPOUT, Plan, TimeAllowance, finetuning_seconds
+from reproduction.search.fitness import clusters
 from reproduction.search.space import Choice
-from reproduction.search.swarm import Trials
+
+DROPOUT = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,12 +62,6 @@ class Run(Choice):
     predictions: np.ndarray | None = None
 
 
-class _AllRows(Plan):
-    @property
-    def search_rows(self) -> int:
-        return self.rows
-
-
 def data_of(dataset: Dataset, budget: Budget) -> Data:
     """Training and validation rows are pooled and split again, as some sets have few of the second kind."""
     pooled = Split(*map(np.concatenate, zip(dataset.train, dataset.valid, strict=True)))
@@ -75,7 +71,7 @@ def data_of(dataset: Dataset, budget: Budget) -> Data:
 
 
 def _plan(data: Data, budget: Budget) -> Plan:
-    return _AllRows.of(TimeAllowance(search=budget.seconds, training=0), data.X)
+    return Plan.of(budget.seconds, data.X)
 
 
 def _tuned(stack: StackedAutoencoder, data: Data, plan: Plan, epochs: int, seed: int) -> FineTunedClassifier:
@@ -106,7 +102,7 @@ def rate_stack(data: Data, choice: Choice, budget: Budget, seed: int, backend: s
 def rate_stacks(runner: Runner, budget: Budget, seed: int, data: Data) -> list[Rated]:
     """Random stacks from the space of a search."""
     cube, rng = _plan(data, budget).cube, np.random.default_rng([seed, 1])
-    known = Data(data.X, data.y, data.X_val, data.y_val, clusters=clusters(data, seed))
+    known = Data(data.X, data.y, data.X_val, data.y_val, clusters=clusters(data.X, data.X_val, seed))
     choices = [cube.choice(rng.random(cube.dimensions)) for _ in range(budget.stacks)]
     calls = (partial(rate_stack, known, choice, budget, seed, runner.backend) for choice in choices)
     return runner.run([Task(call, stack_seconds(data, budget, budget.repeats)) for call in calls])
@@ -121,9 +117,11 @@ def run_search(data: Data, method: str, budget: Budget, seed: int, backend: str)
         return new if tried[new].rounds == STAGES and losses[new] < losses[best] else best
 
     picks = [tried[at] for at in accumulate(range(len(tried)), better)]
-    stack = StackedAutoencoder.of(plan.stack(picks[-1].settings), seed + 1000, backend).fit(data.X)
+    last = picks[-1].settings
+    assert isinstance(last, Choice)
+    stack = StackedAutoencoder.of(plan.stack(last), seed + 1000, backend).fit(data.X)
     return Run(
-        **vars(picks[-1].settings),
+        **vars(last),
         spent=[one.spent for one in tried],
         fitness=[one.fitness for one in picks],
         error=[one.error for one in picks],

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import reduce
 
 import numpy as np
+from pytensor.gradient import DisconnectedGrad
 from pytensor.graph import Apply, Constant, FunctionGraph, Variable
 from pytensor.tensor.basic import Alloc, Join
 from pytensor.tensor.elemwise import DimShuffle, Elemwise
 from pytensor.tensor.math import Dot, Max, Sum
 from pytensor.tensor.shape import Shape, Shape_i, SpecifyShape
-from pytensor.tensor.special import Softmax
+from pytensor.tensor.special import LogSoftmax, Softmax
 from pytensor.tensor.subtensor import Subtensor
 
 from reproduction.models.accelerate.native import operations
@@ -101,9 +102,13 @@ def _translated(node: Apply, inputs: list[Value], known: list[np.ndarray | None]
         axes = tuple(range(x.array.ndim)) if op.axis is None else op.axis
         total = reduce(lambda value, axis: _reduced(op, value, axis + 2 - x.array.ndim), axes, x)
         return total.view(total.array.reshape(np.delete(x.array.shape, axes).astype(int)))
-    elif isinstance(op, Softmax) and x.array.ndim == 2 and np.ravel(op.axis).tolist() == [1]:
-        odds = _elementwise("Exp", _elementwise("Sub", x, _reduced(Max(1), x, 1)))
+    elif isinstance(op, Softmax | LogSoftmax) and x.array.ndim == 2 and np.ravel(op.axis).tolist() == [1]:
+        odds = _elementwise("Exp", shifted := _elementwise("Sub", x, _reduced(Max(1), x, 1)))
+        if isinstance(op, LogSoftmax):
+            return _elementwise("Sub", shifted, _elementwise("Log", _reduced(Sum(1), odds, 1)))
         return _elementwise("TrueDiv", odds, _reduced(Sum(1), odds, 1))
+    elif isinstance(op, DisconnectedGrad):
+        return x
     elif isinstance(op, Join) and (axis := getattr(op, "axis", known[0])) is not None:
         parts = inputs if hasattr(op, "axis") else inputs[1:]
         *starts, end = np.cumsum([part.array.shape[axis] for part in parts])

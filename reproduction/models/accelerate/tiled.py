@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pytensor.compile.mode import Mode
 from pytensor.graph import FunctionGraph
+from pytensor.graph.rewriting.basic import MergeOptimizer
 from threadpoolctl import ThreadpoolController
 
 from reproduction.models.accelerate.lowering import aligned, lower
@@ -35,7 +36,8 @@ class TiledProgram(Program):
     def __init__(self, step: Step) -> None:
         self.feed_names = [feed.name for feed in step.feeds]
         self.graph = FunctionGraph(step.state + step.feeds, step.updates)
-        Mode("py", "fast_run").excluding(*UNWANTED).optimizer.rewrite(self.graph)
+        rewriter = MergeOptimizer() if step.stable else Mode("py", "fast_run").excluding(*UNWANTED).optimizer
+        rewriter.rewrite(self.graph)
         probes = [np.empty([size or 100 for size in one.type.shape], "f") for one in self.graph.inputs]
         lower(self.graph, probes)
 

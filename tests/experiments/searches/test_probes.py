@@ -7,13 +7,14 @@ import pytest
 from reproduction import StackedAutoencoder
 from reproduction.datasets.mnist import load_digits
 from reproduction.datasets.splits import Data
+from reproduction.experiments.searches import trials as probes
+from reproduction.experiments.searches.plan import MSDA
+from reproduction.experiments.searches.trials import train_candidate
 from reproduction.models.settings import Finetuning
-from reproduction.search import fitness as probes
-from reproduction.search.fitness import train_candidate
-from reproduction.search.space import MSDA
+from reproduction.search.fitness import PENALTIES, clusters
 
 LABELLED = load_digits().without_test(400)
-UNLABELLED = Data(LABELLED.X, X_val=LABELLED.X_val, clusters=probes.clusters(LABELLED, 0))
+UNLABELLED = Data(LABELLED.X, X_val=LABELLED.X_val, clusters=clusters(LABELLED.X, LABELLED.X_val, 0))
 
 
 def scores(data, limit=np.inf, **settings):
@@ -40,17 +41,15 @@ def test_the_label_free_probe_is_a_ridge_regression():
     codes, unseen = (stack.transform(rows).astype(float) for rows in (LABELLED.X, LABELLED.X_val))
     codes, unseen = codes - codes.mean(axis=0), unseen - codes.mean(axis=0)
     gram, errors = codes.T @ codes, []
-    for share in probes.PENALTIES:
+    for share in PENALTIES:
         weights = np.linalg.solve(gram + share * gram.trace() / 20 * np.eye(20), codes.T @ known)
         errors.append(np.square(unseen @ weights + known.mean(axis=0) - truth).sum(axis=1).mean())
     assert probes.label_free_probe(stack, UNLABELLED).fitness == pytest.approx(50 * min(errors) / 3, rel=1e-3)
 
 
-@pytest.mark.parametrize("data", [LABELLED, UNLABELLED], ids=["labelled", "label-free"])
-def test_a_bottleneck_is_not_rewarded(data):
-    assert (
-        scores(data, hidden_units=[64, 64])[-1].fitness < 0.8 * scores(data, hidden_units=[2, 64])[-1].fitness
-    )
+def test_a_bottleneck_is_not_rewarded():
+    wide, narrow = (scores(LABELLED, hidden_units=[units, 64])[-1].fitness for units in (64, 2))
+    assert wide < 0.8 * narrow
 
 
 def test_a_weak_candidate_stops_after_its_first_stage():

@@ -1,0 +1,106 @@
+"""The ladder's compiled step, after all rewrites, against its loss in plain NumPy."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, log_softmax, softmax
+
+from reproduction.models import adam, backends
+from reproduction.models.ladder.committee import Committee, forward, ramped
+from reproduction.models.ladder.graph import Form, adamw, initial_parameters, ladder_loss
+from reproduction.models.ladder.training import Examples, train
+from reproduction.models.rows import Rows
+from reproduction.models.settings import Ladder
+from reproduction.models.training import Loop
+
+RNG = np.random.default_rng(0)
+X, WIDTHS = RNG.random((16, 5), np.float32), [5, 6, 3]
+TARGETS = np.eye(3)[RNG.integers(3, size=16)] * (np.arange(16) < 6)[:, None]
+DRAWS = [RNG.standard_normal((16, width), np.float32) for width in WIDTHS]
+
+
+def standard(a):
+    return (a - a.mean(axis=0)) / np.sqrt(a.var(axis=0) + 1e-5)
+
+
+def logits_and_laterals(parts, sigma):
+    W, b, U, d, gain = parts[:5]
+    z0 = X + sigma * DRAWS[0]
+    z1 = standard(z0 @ W) + sigma * DRAWS[1]
+    z2 = standard(np.maximum(z1 + b, 0) @ U) + sigma * DRAWS[2]
+    return (z2 + d) * np.exp(gain), (z0, z1, z2)
+
+
+def loss(parts, guessed):
+    logits, (z0, z1, z2) = logits_and_laterals(parts, 0.3)
+
+    def mixed(lateral, above, a):
+        mean = a[0] * standard(above) + a[1]
+        return mean + (lateral - mean) * expit(a[2] * standard(above) + a[3])
+
+    top = mixed(z2, softmax(logits, axis=1), parts[5:9])
+    rebuilt = mixed(z0, mixed(z1, top @ parts[9], parts[10:14]) @ parts[14], parts[15:])
+    logs = log_softmax(logits, axis=1)
+    return (
+        -(TARGETS * logs).sum() / 6
+        - 2 * (guessed * logs).sum() / 16
+        + 0.7 * np.square(rebuilt - X).sum() / 16
+    )
+
+
+@pytest.mark.parametrize("backend", backends.BACKENDS)
+def test_a_step_is_adamw_on_the_ladders_loss(backend):
+    if backend not in backends.installed_backends():
+        pytest.skip(f"{backend} is not installed")
+    form, rng = Form("classes", 1, decodes=True, consistent=True), np.random.default_rng(1)
+    start = [np.float32(p + 0.2 * rng.normal(size=p.shape)) for p in initial_parameters(form, WIDTHS, rng)]
+    scalars = {"each": 1 / 16, "each_known": 1 / 6, "reconstruction": 0.7, "consistency": 2}
+    scalars |= {"rate": 0.01, "shrinking": 0.1, "noise0": 0.3, "noise1": 0.3, "noise2": 0.3}
+    draws = {
+        f"draws{at}": (lambda *_, one=one, **__: one[None], one.shape[1]) for at, one in enumerate(DRAWS)
+    }
+    program = backends.compile_step(backend, adamw, ladder_loss, form)
+    loop = Loop(
+        program, adam.starting_state(start, []), {"x": Rows(X), "targets": Rows(TARGETS)}, scalars, 16, draws
+    )
+    loop.epoch(np.arange(16))
+    state, parts = loop.snapshot(2 * len(start)), [part.astype(float) for part in start]
+    guessed = softmax(2 * logits_and_laterals(parts, 0)[0], axis=1)
+    for at, part in enumerate(parts):
+        slope = np.zeros_like(part)
+        for place in np.ndindex(part.shape):
+            for sign in (1, -1):
+                part[place] += sign * 1e-6
+                slope[place] += sign * loss(parts, guessed) / 2e-6
+                part[place] -= sign * 1e-6
+        np.testing.assert_allclose(state[len(parts) + at], 0.1 * slope, rtol=1e-2, atol=2e-5)
+        moved = part * (0.9 if part.ndim == 2 else 1) - 0.01 * 0.1 * np.sign(slope) / np.sqrt(0.001)
+        np.testing.assert_allclose(state[at][abs(slope) > 1e-3], moved[abs(slope) > 1e-3], atol=1e-4)
+
+
+def test_ramps_by_hand():
+    np.testing.assert_allclose(ramped(np.array([[0.6, 0.1]]), 4), [[1, 1, 0.4, 0, 0.4, 0, 0, 0]])
+
+
+def test_a_committee_averages_probabilities():
+    first, second = ([(np.eye(2), np.zeros(2)), (np.eye(2), np.log([1, odds]))] for odds in (1, 9))
+    committee = Committee(None, first, np.array(["a", "b"]), others=[second])
+    np.testing.assert_allclose(committee.probabilities(np.zeros((1, 2))), [[0.3, 0.7]])
+
+
+def test_unlabelled_rows_place_the_border_between_clusters():
+    """Both labelled rows are extreme in columns that tell nothing, which leads a network astray."""
+    rng = np.random.default_rng(0)
+    truth = np.arange(600) % 2
+    X = np.hstack([0.3 + 0.4 * truth[:, None] + rng.normal(0, 0.05, (600, 6)), rng.random((600, 12))])
+    X[:2, 6:] = truth[:2, None]
+    examples = Examples(np.float32(X), np.where(np.arange(600) < 2, truth, np.nan), 2)
+
+    def error(**costs):
+        ladder = Ladder(
+            hidden_units=(32,), noise=(0.3, 0.3), learning_rate=0.02, steps=600, batch_size=64, **costs
+        )
+        return np.mean(
+            forward(train(examples, ladder, 0, backends.resolve_backend("auto")), X).argmax(axis=1) != truth
+        )
+
+    assert error(reconstruction=2.5, consistency=5) < 0.02 < error()
