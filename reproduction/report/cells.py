@@ -59,7 +59,8 @@ class Cell:
 
     def text(self, digits: int = 2) -> str:
         """The same, with the interval."""
-        interval = "" if self.value is None else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
+        bare = self.value is None or (len(self.runs) == 1 and self.low == self.high)
+        interval = "" if bare else f" [{self.low:.{digits}f}, {self.high:.{digits}f}]"
         return self.figure(digits) + interval + ", one seed" * (len(self.runs) == 1)
 
     def judgement(self) -> str:

@@ -56,7 +56,7 @@ def test_the_study_on_a_folder_of_tables(tmp_path, capsys):
         )
     assert improved_study.main(flags) == 0
     cells = {
-        cell["key"]: cell["value"]
+        cell["id"]: cell["value"]
         for cell in json.loads((tmp_path / "improved/tables.json").read_bytes())["cells"]
     }
     split, truth = RealTable(RawTable("", *load_diabetes(return_X_y=True), False), BUDGETS["smoke"]).split(0)

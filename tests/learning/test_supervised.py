@@ -48,3 +48,11 @@ def test_a_quantity_comes_back_in_its_units(tmp_path):
     assert model.score(FRAME, y) > 0.9
     model_file.save(model, tmp_path / "model")
     np.testing.assert_array_equal(model_file.load(tmp_path / "model").predict(FRAME), model.predict(FRAME))
+
+
+def test_only_a_wholly_empty_column_gets_a_warning(recwarn):
+    model = SwarmClassifier(0.1, random_state=0).fit(FRAME, YES)
+    model.predict(FRAME)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'colour'"):
+        model.predict(FRAME.assign(colour=None))

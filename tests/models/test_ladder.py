@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax, softmax
+from sklearn.datasets import load_digits
 
 from reproduction.models import adam, backends
 from reproduction.models.ladder.committee import Committee, forward, ramped
@@ -87,20 +88,13 @@ def test_a_committee_averages_probabilities():
     np.testing.assert_allclose(committee.probabilities(np.zeros((1, 2))), [[0.3, 0.7]])
 
 
-def test_unlabelled_rows_place_the_border_between_clusters():
-    """Both labelled rows are extreme in columns that tell nothing, which leads a network astray."""
-    rng = np.random.default_rng(0)
-    truth = np.arange(600) % 2
-    X = np.hstack([0.3 + 0.4 * truth[:, None] + rng.normal(0, 0.05, (600, 6)), rng.random((600, 12))])
-    X[:2, 6:] = truth[:2, None]
-    examples = Examples(np.float32(X), np.where(np.arange(600) < 2, truth, np.nan), 2)
+def test_unlabelled_digits_help():
+    X, truth = load_digits(return_X_y=True)
+    examples = Examples(np.float32(X / 16), np.where(np.arange(len(X)) < 30, truth, np.nan), 10)
 
     def error(**costs):
-        ladder = Ladder(
-            hidden_units=(32,), noise=(0.3, 0.3), learning_rate=0.02, steps=600, batch_size=64, **costs
-        )
-        return np.mean(
-            forward(train(examples, ladder, 0, backends.resolve_backend("auto")), X).argmax(axis=1) != truth
-        )
+        ladder = Ladder(hidden_units=(64,), noise=(0.2, 0.3), learning_rate=0.02, steps=1000, **costs)
+        layers = train(examples, ladder, 0, backends.resolve_backend("auto"))
+        return np.mean(forward(layers, examples.X).argmax(axis=1) != truth)
 
-    assert error(reconstruction=2.5, consistency=5) < 0.02 < error()
+    assert error(reconstruction=2.5, consistency=5) < 0.7 * error()

@@ -106,5 +106,14 @@ def read_later(frame: pd.DataFrame, schema: Schema, note: Note) -> np.ndarray:
                 table[there] = _numbers(column) if plain else pd.Series(_words(column), dtype=object)
             yield pd.DataFrame(table)
 
-    coded = later.coded(layout, replace(schema, separator=schema.separator or ","), found, blocks(), note)
+    def rare_note(text: str) -> None:
+        """A program has gaps in every batch. Only a column that is all gaps is worth a warning."""
+        if not text.startswith("Filled") or (
+            len(frame) > 1 and frame.iloc[:, [*found.values()]].isna().all().any()
+        ):
+            note(text)
+
+    coded = later.coded(
+        layout, replace(schema, separator=schema.separator or ","), found, blocks(), rare_note
+    )
     return np.concatenate([block.X for block in coded])

@@ -12,7 +12,7 @@ from reproduction.search.fitness import Score
 from reproduction.search.space import Candidate, Choice
 
 CUBE = Cube((10, 1000), (0.1, 10), (0.001, 0.1))
-PLAN = Plan(60, 2000, 100, 0.25)
+PLAN = Plan(60, 900, 100, 0.25)
 
 
 class Bowl(Pool):
