@@ -38,10 +38,6 @@ class Data:
     #: What stands in for ``y`` and ``y_val`` in a search without labels.
     clusters: Sequence[np.ndarray] = ()
 
-    @property
-    def labelled(self) -> bool:
-        return len(self.y) > 0
-
 
 @dataclass(frozen=True)
 class Dataset:

@@ -37,7 +37,7 @@ SIGNAL = TABLE | {
     "ramps": 1,
     "noise": 1,
     "hidden_noise": 0.3,
-    "reconstruction": 0.6,
+    "reconstruction": 0.15,
     "rate": 0.02,
 }
 WIDE = 128
@@ -109,10 +109,15 @@ class Plan:
         """The first is what a search too short for any other gives."""
         others: list[dict[str, float]]
         if self.inputs > WIDE:
-            usual, others = SIGNAL, [{"reconstruction": 0}, TABLE, {"noise": 1.5}]
+            usual, others = SIGNAL, [{"reconstruction": 0}, TABLE, {"reconstruction": 0.6}]
         else:
             smooth = {"ramps": 1, "noise": 1, "length": 0.3}
-            usual, others = TABLE, [smooth, {"noise": 1.5}, {"ramps": 32, "width": 2}]
+            # Classes gain from more noise than a quantity bears.
+            noise, other = (1.5, 0.5) if self.examples.classes else (0.5, 1.5)
+            usual, others = (
+                TABLE | {"noise": noise},
+                [smooth, {"ramps": 32, "width": 2, "noise": 0.5}, {"noise": other}],
+            )
         starts = [usual, *(usual | other for other in others)]
         return [usual | FEW_LABELS, *starts] if 0 < 2 * self.labelled < self.rows else starts
 
@@ -163,7 +168,7 @@ class Plan:
             ramps=ramps,
             reconstruction=value["reconstruction"],
             consistency=value["consistency"],
-            decay=0.1 if self.inputs > WIDE else 0.3,
+            decay=0.04 if self.inputs > WIDE else 0.3,
         )
 
     def _within(self, ladder: Ladder, seconds: float) -> Ladder:

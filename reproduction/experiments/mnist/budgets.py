@@ -60,7 +60,7 @@ _MNIST = {
         swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500),
         training=Training(pretraining_epochs=50, finetuning_epochs=50),
         tuned=Training(pretraining_epochs=25, finetuning_epochs=50),
-        improved=TimeAllowance(search=300, training=1200),
+        improved=TimeAllowance(search=240, training=1800),
     ),
     "large": Budget(
         swarm=Swarm(particles=20, generations=20, epochs=10),
