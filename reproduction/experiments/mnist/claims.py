@@ -116,9 +116,13 @@ def improved_mnist(tables: Tables) -> Verdict:
         f"Its test error is {ours.text()}, and the paper's {ours.published:.2f}%. It differs from the paper "
         "in its training as well as in its search."
     )
+    # The settings of ladder networks list a committee's members. Stored tables may be of pre-trained stacks.
+    stacks = {one["name"] for one in table.details["models"] if "members" not in (one["settings"] or ())}
     if control := table.figures.get("improved-control"):
-        cells["reconstruction off"] = control
-        text += f" With its reconstruction off, ours is {control.text()}."
+        without = "no pre-training" if "improved-control" in stacks else "reconstruction off"
+        cells[without] = control
+        text += f" With {without}, ours is {control.text()}."
+    caveat = "pre-trained stacks, not the ladder; see `docs/limits.md`" * ("improved" in stacks)
     theirs, several = float(ours.published or 0), len(ours.runs) > 1 and table.budget in FULL_BUDGETS
     word = word_for(several and (ours.high or 0) < theirs, several and (ours.low or 0) > theirs, table)
-    return Verdict(word, text, [table.path], cells)
+    return Verdict(word, text, [table.path], cells, caveat=caveat)

@@ -205,8 +205,8 @@ def table4(models: Models, budget: Budget) -> Table:
     note = (
         "The rows are named as printed, so the proposed method is Sui et al.'s. It has two layers in the "
         "paper track, and a searched depth in the improved one. The baseline and the mLDAE end in a linear "
-        "SVM. With no pre-training, the two-layer mDAE is fine-tuned from random weights, and the improved "
-        "track's network trains with its reconstruction off."
+        "SVM. With no pre-training, a stack is fine-tuned from random weights, and a ladder network trains "
+        "with its reconstruction off."
     )
     return _table(4, models, budget, grid, [markdown_table(beside), note], cells)
 
