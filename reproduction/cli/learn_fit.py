@@ -9,6 +9,7 @@ import numpy as np
 
 from reproduction.cli.console import say
 from reproduction.datasets.user import Training, read_training
+from reproduction.datasets.user.targets import looks_like_quantity
 from reproduction.datasets.user.wording import counted, listed
 from reproduction.errors import UserError
 from reproduction.files import write_text
@@ -36,7 +37,8 @@ def _targets(data: Training) -> Targets:
             raise UserError("The target has only 1 value.")
         return Targets(data.y)
     if reason := not_classes(data.y[known := data.y != ""]):
-        advice = "To learn without labels, leave its column out with --ignore instead."
+        advice = "For a quantity, pass --task regression. " * looks_like_quantity(data.y.tolist())
+        advice += "To learn without labels, leave its column out with --ignore instead."
         raise UserError(f"The target {reason}. {advice}")
     return Targets.of(data.y[known], known, classes=True)
 
@@ -56,7 +58,7 @@ def _summary(data: Training, targets: Targets, held: int) -> str:
     labels = "regression" if targets.known.any() else "no labels"
     labels = labels if targets.classes is None else f"{len(targets.classes):,} classes"
     groups = "" if data.groups is None else f", {len(set(data.groups) - {''}):,} groups"
-    shape = "{:,} rows of {:,} columns".format(*data.X.shape)
+    shape = "{:,} rows of {:,} inputs".format(*data.X.shape)
     return f"{shape}, {labels}{groups}. {held:,} rows are held out for the score."
 
 

@@ -108,8 +108,16 @@ def feature_verdict(losses: Losses, classes: bool) -> str:
 def never_predicted(answers: Answers) -> list[str]:
     if answers.classes is None:
         return []
-    absent = np.delete(answers.classes, answers.guesses["network"].astype(int)).tolist()
-    return [f"Never predicted for a held-out row: {listed([*map(shown, absent)])}."] * bool(absent)
+    tested, guessed = (
+        np.isin(np.arange(len(answers.classes)), places)
+        for places in (answers.truth, answers.guesses["network"])
+    )
+    kinds = {
+        "Never predicted for a held-out row": tested & ~guessed,
+        "In no held-out row, so no score covers it": ~tested,
+    }
+    names = {text: [*map(shown, answers.classes[which].tolist())] for text, which in kinds.items()}
+    return [f"{text}: {listed(found)}." for text, found in names.items() if found]
 
 
 def repeated_rows(X: Any, held: np.ndarray) -> list[str]:
@@ -122,7 +130,7 @@ def repeated_rows(X: Any, held: np.ndarray) -> list[str]:
     if not len(again := np.flatnonzero(firsts[kinds] != np.arange(len(keys)))):
         return []
     pairs = ", ".join(f"row {row + 1} = row {firsts[kinds[row]] + 1}" for row in again[:3])
-    note = f"Found {counted(len(again), 'duplicate row')}, in which an earlier one occurs twice: {pairs}"
+    note = f"Found {counted(len(again), 'duplicate row')}, so that the same row occurs twice or more: {pairs}"
     note += ", and others." if len(again) > 3 else "."
     if twins := int(np.isin(kinds[held], np.delete(kinds, held)).sum()):
         note += f" Of the held-out rows, {twins:,} also occur in training, which may flatter every score."

@@ -35,7 +35,11 @@ def test_the_models_verdict_is_against_the_guess_and_the_better_rival(wrong, wor
 
 
 def test_classes_that_are_never_predicted_are_named():
-    assert findings.never_predicted(answers(network=0)) == ["Never predicted for a held-out row: 'b', 'c'."]
+    seen = Answers(np.array([0.0, 1.0]), {"network": np.zeros(2)}, {}, np.array(["a", "b", "c"]))
+    assert findings.never_predicted(seen) == [
+        "Never predicted for a held-out row: 'b'.",
+        "In no held-out row, so no score covers it: 'c'.",
+    ]
 
 
 def test_the_confusion_matrix_by_hand():

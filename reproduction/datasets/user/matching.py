@@ -36,7 +36,8 @@ def requested(path: object, names: Sequence[str], request: Request) -> dict[int,
                 if any(names)
                 else f"Its columns have no names: give a number from 1 to {len(names)}."
             )
-            raise UserError(f"{path} has no column {shown(wish)}. {offer}")
+            nor = ", and no file has that name" * (role == "groups" and "." in wish)
+            raise UserError(f"{path} has no column {shown(wish)}{nor}. {offer}")
         if roles.setdefault(at, role) != role:
             raise UserError(f"Column {shown(wish)} of {path} can be only one of target, groups and ignored.")
     return roles

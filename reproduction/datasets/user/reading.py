@@ -30,10 +30,13 @@ def _source(path: Path | str, sheet: str | None, encoding: str, date_order: str 
 def _target(y: np.ndarray, schema: Schema, source: Source, task: str | None, note: Note) -> np.ndarray:
     words = y.tolist()
     if task == "regression" or (task == "auto" and targets.looks_like_quantity(words)):
+        if not any(map(re.compile(r"\d").search, words)):
+            raise UserError(
+                f"The target in {source} holds no number. For classes, pass --task classification."
+            )
         advice = ", or pass --task classification"
         y = targets.quantities(words, schema, lambda at: f"{source}, row {at + 1}, the target", advice)
-        if not (labelled := int((~np.isnan(y)).sum())):
-            raise UserError(f"The target in {source} holds no number.")
+        labelled = int((~np.isnan(y)).sum())
         if task == "auto":
             note("The target is a quantity, so this is regression. For classes, pass --task classification.")
     else:
