@@ -114,10 +114,8 @@ def test_kept_models_stand_beside_another_track_and_seed(finished, tmp_path):
         (row, "improved") for row in (*"123", "searched")
     ]
     assert all(cell["value"] < 20 for cell in improved)
-    stacks = [
-        model["settings"]["stack"] for model in tables(tmp_path)[0]["models"] if "improved-" in model["name"]
-    ]
-    assert [len(stack["hidden_units"]) for stack in stacks] == [1, 2, 3]
+    chosen = [model["settings"] for model in tables(tmp_path)[0]["models"] if "improved-" in model["name"]]
+    assert [{len(member["hidden_units"]) for member in one["members"]} for one in chosen] == [{1}, {2}, {3}]
 
     assert table2.main([*flags, "--models", "human-1", "--seed", "1"]) == 0
     assert (tmp_path / "sui2017/table2.csv").read_text().splitlines()[2] == "2,not run,not run"

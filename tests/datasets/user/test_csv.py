@@ -61,7 +61,6 @@ def test_each_decision_is_noted(write):
     assert training.groups.tolist() == ["s0", "s1", "s1", "s0", "s1"]
     assert training.notes == [
         "Skipped 1 title row above the table, from 'Survey'.",
-        "Kept 'NA' as labels. Empty those cells if they mean 'unknown'.",
         "Left out 1 row with an empty label.",
         "Left out 3 columns (IDs, which are copied to the output): 'Unnamed: 0', 'count', 'code'.",
         "Left out 1 column (dates or times, of which '12:00' cannot be read as a date): 'day'.",
@@ -71,6 +70,7 @@ def test_each_decision_is_noted(write):
         "Left out 1 column (as asked): 'junk'.",
         "Read decimal commas in 1 column: 'area'.",
         "One-hot coded text column 'flag': 'x', and all zeros for 2 empty cells.",
+        "Kept 'NA' as labels. Empty those cells if they mean 'unknown'.",
     ]
 
 

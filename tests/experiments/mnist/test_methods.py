@@ -36,10 +36,15 @@ def test_the_swarms_best_is_trained(new_runner):
     assert vars(model.settings.stack).items() >= vars(best.settings).items()
 
 
-@pytest.mark.parametrize(("name", "control"), [("human-2", "control"), ("improved", "improved-control")])
-def test_a_control_differs_in_its_pretraining_alone(new_runner, name, control):
+def test_the_improved_control_differs_in_its_reconstruction_alone(new_runner):
     runner = new_runner()
-    pretrained, untrained = (trained(runner, one).settings for one in (name, control))
+    ladders, controls = (trained(runner, one).settings.members for one in ("improved", "improved-control"))
+    assert list(controls) == [replace(ladder, reconstruction=0) for ladder in ladders]
+
+
+def test_a_control_differs_in_its_pretraining_alone(new_runner):
+    runner = new_runner()
+    pretrained, untrained = (trained(runner, one).settings for one in ("human-2", "control"))
     assert pretrained.stack.epochs > 0
     assert untrained.stack == replace(pretrained.stack, epochs=0)
     assert untrained.finetuning.epochs == pretrained.finetuning.epochs
