@@ -34,8 +34,9 @@ class Learned:
 
 
 def _members(best: Sequence[Trial], plan: Plan) -> list[Trial]:
-    """As many as the time pays for. Where few are good, they are trained several times."""
-    members = list(islice(cycle(best), MOST_MEMBERS if plan.labelled else 1))
+    """As many as the time pays for. The leader has every other seat, as few rows let weak rivals in."""
+    seats = (one for other in cycle(best[1:] or best) for one in (best[0], other))
+    members = list(islice(seats, MOST_MEMBERS if plan.labelled else 1))
     costs = np.cumsum([plan.seconds(one.ladder) for one in members])
     return members[: max(1, int((costs <= plan.allowance.training).sum()))]
 

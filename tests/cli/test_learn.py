@@ -219,7 +219,7 @@ def test_a_bad_model_file_is_named_with_its_cause(folder, tmp_path, capsys):
     ("flags", "cause"),
     [
         (["--target", "height", "--task", "classification"], "be classes. For a quantity, pass --task"),
-        (["--target", "kind", "--task", "regression"], "holds no number"),
+        (["--target", "soil", "--task", "regression"], "holds no number"),
         (["--target", "kind", "--groups", "none.csv"], "no file has that name"),
         (["--target", "planet"], "only 1 class"),
         (["--target", "kind", "--groups", "soil"], "needs 3 groups"),
