@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 
 from reproduction.datasets.user.wording import counted, listed, shown
 from reproduction.learning.scoring import Answers, Losses
-from reproduction.report.cells import LEVEL, mcnemar, paired_test
+from reproduction.report.cells import LEVEL, mcnemar, paired_test, wilson
 from reproduction.report.tables import Grid
 from reproduction.search.ties import first_best
 
@@ -21,8 +20,13 @@ def _name(model: str, classes: bool) -> str:
 
 
 def _error(losses: np.ndarray) -> str:
-    low, high = binomtest(np.count_nonzero(losses), len(losses)).proportion_ci(method="wilson")
-    return f"{losses.mean():.1f} [{100 * low:.1f}, {100 * high:.1f}]"
+    low, high = wilson(losses.mean(), len(losses))
+    return f"{losses.mean():.1f} [{low:.1f}, {high:.1f}]"
+
+
+def _p(ours: np.ndarray, theirs: np.ndarray, classes: bool) -> float:
+    """Of a paired test of two sides' losses."""
+    return mcnemar(ours > 0, theirs > 0) if classes else paired_test(ours.tolist(), theirs.tolist()).p
 
 
 def figure(value: float) -> str:
@@ -58,8 +62,7 @@ def model_verdict(answers: Answers) -> str:
         return f"{losses[model].mean():.1f}%" if classes else figure(np.sqrt(losses[model].mean()))
 
     def clear(model: str) -> bool:
-        theirs = losses[model]
-        return (mcnemar(ours > 0, theirs > 0) if classes else paired_test(list(ours), list(theirs)).p) < LEVEL
+        return _p(ours, losses[model], classes) < LEVEL
 
     name, gap = _name(rival, classes), ours.mean() - losses[rival].mean()
     if (rows := answers.rows[rival]) < answers.rows["network"]:
@@ -96,7 +99,7 @@ def feature_verdict(losses: Losses, classes: bool) -> str:
     """The learned features against the better of the other two, in a paired test."""
     rival = first_best(("raw", "pca"), lambda kind: losses[kind].mean())
     ours, theirs = losses["learned"], losses[rival]
-    p = mcnemar(ours > 0, theirs > 0) if classes else paired_test(ours.tolist(), theirs.tolist()).p
+    p = _p(ours, theirs, classes)
     figures = f"{ours.mean():.1f}% against {theirs.mean():.1f}% for {FEATURES[rival]} (p = {p:.2g})"
     if ours.mean() >= theirs.mean():
         return f"Learning did not help: {figures}. Use {FEATURES[rival]} instead."

@@ -12,6 +12,7 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from sklearn.manifold import TSNE
+from sklearn.metrics import confusion_matrix
 
 from reproduction.learning.scoring import Answers
 from reproduction.report.figures import panels
@@ -77,8 +78,8 @@ def _progress(history: Sequence[Candidate]) -> str:
 
 def confusion_grid(truth: np.ndarray, guesses: np.ndarray, names: Sequence[str]) -> Grid:
     """A row for each true class, which ends in its recall."""
-    counts, whole = np.zeros((len(names), len(names)), int), len(names) <= MATRIX_CLASSES
-    np.add.at(counts, (truth.astype(int), guesses.astype(int)), 1)
+    counts = confusion_matrix(truth.astype(int), guesses.astype(int), labels=range(len(names)))
+    whole = len(names) <= MATRIX_CLASSES
     grid = [["True class", *(names if whole else ["Rows", "Most often taken for"]), "Recall (%)"]]
     for at, (name, row) in enumerate(zip(names, counts, strict=True)):
         mistakes = np.where(np.arange(len(row)) == at, 0, row)

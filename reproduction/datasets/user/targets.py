@@ -1,6 +1,6 @@
 """Whether a target holds classes or a quantity, and the numbers of a quantity."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def quantities(labels: Sequence[str], schema: Schema, place: cells.Place, advice
     """NaN where there is none. Money and percentages keep their figures, and lose their signs."""
     unit, bare = forms.without_unit(labels)
     separator = schema.separator or ","
-    marks: Collection[str] = {column.decimal for column in schema.columns} - {""}
+    marks = {column.decimal for column in schema.columns} - {""}
     mark = cells.proven_mark(bare) or "." * forms.has_point(unit, separator)
-    values = cells.numbers(bare, mark or cells.likely_mark(bare, separator, set(marks)), place, advice)
+    values = cells.numbers(bare, mark or cells.likely_mark(bare, separator, marks), place, advice)
     return cells.within_float32(values, place)
