@@ -136,7 +136,7 @@ def learn(request: Request) -> None:
         [flags.output, page], [flags.file, flags.labels, Path(flags.groups) if flags.groups else None]
     )
     check_replaced(flags.output, "a model", MODEL_MARK)
-    check_replaced(page, "a model's report", b" learned from ")
+    check_replaced(page, "a model's report", b"Features learned from", b"A model learned from")
     from reproduction.cli.learn_fit import fit  # loads PyTensor, which the other verbs do without
 
     fit(flags, page)

@@ -19,11 +19,11 @@ def check_outputs(outputs: Sequence[Path], inputs: Sequence[Path | None]) -> Non
         require_writable(output.parent, "-o")
 
 
-def check_replaced(path: Path, kind: str, mark: bytes) -> None:
-    """``fit`` replaces only files of its own, which have ``mark`` near their start."""
+def check_replaced(path: Path, kind: str, *marks: bytes) -> None:
+    """``fit`` replaces only files of its own, which have one of the ``marks`` near their start."""
     if path.is_file():
         with path.open("rb") as file:
-            if (start := file.read(300)) and mark not in start:
+            if (start := file.read(300)) and not any(mark in start for mark in marks):
                 raise UserError(f"{path} is not {kind}, and would be lost. Give -o another name.")
 
 

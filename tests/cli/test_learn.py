@@ -238,10 +238,10 @@ def test_an_input_is_never_overwritten(folder, capsys):
 
 @pytest.mark.parametrize("name", ["notes", "notes.html"])
 def test_fit_replaces_no_file_but_its_own(folder, tmp_path, capsys, name):
-    (tmp_path / name).write_text("mine")
+    (tmp_path / name).write_text("What I learned from my data")
     assert learn("fit", folder / "plants.csv", *FIT, "-o", tmp_path / "notes") == 2
     assert "would be lost" in capsys.readouterr().err
-    assert (tmp_path / name).read_text() == "mine"
+    assert (tmp_path / name).read_text() == "What I learned from my data"
 
 
 def test_predict_names_empty_columns_and_those_in_other_units(folder, tmp_path, capsys):
