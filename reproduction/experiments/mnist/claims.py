@@ -122,7 +122,10 @@ def improved_mnist(tables: Tables) -> Verdict:
         without = "no pre-training" if "improved-control" in stacks else "reconstruction off"
         cells[without] = control
         text += f" With {without}, ours is {control.text()}."
-    caveat = "pre-trained stacks, not the ladder; see `docs/limits.md`" * ("improved" in stacks)
+    commits = {made for file, made in (table.provenance.models or {}).items() if "improved-seed" in file}
+    doubts = ["pre-trained stacks, not the ladder"] * ("improved" in stacks)
+    doubts += ["a seed alone was run again, with changed code"] * (len(commits) > 1)
+    caveat = "; ".join([*doubts, "see `docs/limits.md`"]) if doubts else ""
     theirs, several = float(ours.published or 0), len(ours.runs) > 1 and table.budget in FULL_BUDGETS
     word = word_for(several and (ours.high or 0) < theirs, several and (ours.low or 0) > theirs, table)
     return Verdict(word, text, [table.path], cells, caveat=caveat)
