@@ -3,6 +3,7 @@
 import hashlib
 import inspect
 import json
+import threading
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -23,6 +24,8 @@ from reproduction.running.provenance import LIBRARIES, library_versions
 
 FORMAT_VERSION = 2
 T = TypeVar("T")
+#: NumPy reads an array's header with ``ast``, which threads cannot share in early Python 3.11 (gh-106905).
+_READING = threading.Lock()
 
 
 def cache_folder() -> Path:
@@ -65,7 +68,11 @@ class Store:
     def load(self, key: str, kind: Any) -> Any:
         """The stored ``kind``, or None if it is missing or damaged and has to be computed."""
         try:
-            with (self.folder / f"{key}.npz").open("rb") as stream, np.lib.npyio.NpzFile(stream) as stored:
+            with (
+                _READING,
+                (self.folder / f"{key}.npz").open("rb") as stream,
+                np.lib.npyio.NpzFile(stream) as stored,
+            ):
                 return decode(kind, json.loads(bytes(stored["header"]))[key], stored.__getitem__)
         except (OSError, EOFError, ValueError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error):
             return None

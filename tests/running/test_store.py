@@ -1,5 +1,8 @@
+import gc
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -95,3 +98,21 @@ def test_json_leaves_out_what_is_unset_and_refuses_another_type():
     for change in ({"loss": "low"}, {"pairs": [["a", 1]]}, {"note": 3}, {"other": 1}):
         with pytest.raises(TypeError):
             decode(Result, document | change)
+
+
+def test_threads_load_at_once_while_garbage_is_collected(tmp_path):
+    """A collection while an array's header is read lets another thread in, which Python 3.11.7 fails on."""
+    store, threshold = Store(tmp_path), gc.get_threshold()
+    store.save("key", np.arange(3))
+
+    def load(depth):
+        return load(depth - 1) if depth else store.load("key", np.ndarray).tolist()
+
+    gc.callbacks.append(lambda *_: time.sleep(1e-5))
+    gc.set_threshold(5, 10**6)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            assert list(threads.map(load, range(40))) == [[0, 1, 2]] * 40
+    finally:
+        gc.set_threshold(*threshold)
+        gc.callbacks.pop()
