@@ -52,7 +52,7 @@ def learn(
     """Unless it ``reconstructs``, the chosen networks train without their decoders, as a control."""
     known, held = problem.training, problem.validation
     everything = replace(known, X=np.concatenate([known.X, held.X]), y=np.concatenate([known.y, held.y]))
-    plan = Plan(allowance, everything, runner.backend)
+    plan = Plan(allowance, everything, runner.backend).balanced()
     trials = search(runner, problem, plan, seed)
     members = _members(best_few(trials), plan)
     ladders = [one.ladder if reconstructs else replace(one.ladder, reconstruction=0) for one in members]

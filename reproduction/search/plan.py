@@ -6,6 +6,7 @@ Times here are estimates from the model of time, so a search does the same work 
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import sqrt
+from typing import Self
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -51,6 +52,8 @@ TRIAL_STEPS, LEAST_STEPS, USUAL_STEPS = 20, 100, 1500
 TRIALS = 8
 #: No network may cost more than so many of the default.
 DEAREST = 2
+#: The share of all the time, and the seconds, below which a search gives none of its own to the training.
+KEPT_SHARE, KEPT_SECONDS = 1 / 8, 60
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -187,9 +190,19 @@ class Plan:
         return LEAST_UNITS
 
     @cached_property
+    def _default(self) -> Ladder:
+        return self._ladder(self._nearest(self.defaults[0]), self.units)
+
+    def balanced(self) -> Self:
+        """The search yields time that the default lacks. On large data, steps gain more than trials do."""
+        had = self.allowance
+        spare = had.search - max(KEPT_SHARE * had.seconds, KEPT_SECONDS)
+        moved = max(0, min(spare, self.seconds(self._default) - had.training))
+        return replace(self, allowance=replace(had, search=had.search - moved, training=had.training + moved))
+
+    @cached_property
     def _default_seconds(self) -> float:
-        ladder = self._ladder(self._nearest(self.defaults[0]), self.units)
-        return self.seconds(self._within(ladder, self.allowance.training))
+        return self.seconds(self._within(self._default, self.allowance.training))
 
     @property
     def _most_seconds(self) -> float:

@@ -50,6 +50,15 @@ def test_no_choice_costs_more_than_the_allowance(seconds):
     assert {ladder.reconstruction > 0 for ladder in ladders} == {True, False}
 
 
+@pytest.mark.parametrize(
+    ("rows", "given", "kept"), [(400, 640, 640), (50_000, 640, 200), (50_000, 100, 60), (50_000, 10, 10)]
+)
+def test_a_search_yields_time_only_to_a_default_that_lacks_it(rows, given, kept):
+    examples = Examples(np.resize(X, (rows, 700)), np.arange(rows) % 2.0, 2)
+    allowance = Plan(TimeAllowance(search=given, training=1.5 * given), examples).balanced().allowance
+    assert (allowance.search, allowance.seconds) == pytest.approx((kept, 2.5 * given))
+
+
 def trial(mean, seed):
     """Two of them differ with a standard error of 0.14."""
     noise = np.random.default_rng(seed).normal(size=100)

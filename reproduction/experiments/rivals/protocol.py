@@ -38,7 +38,7 @@ class Budget:
 BUDGETS = {
     "smoke": Budget(0.1, 0.1, 20, labels=100, rows=300),
     "quick": Budget(60, 4, 1000),
-    "standard": Budget(900, 20, 4000),
+    "standard": Budget(1200, 20, 4000),
     "large": Budget(7200, 300, 20_000),
 }
 
