@@ -51,6 +51,34 @@ def vector(array: Array, rows: int) -> np.ndarray:
     return spelled(array.where, np.concatenate(list(array.blocks(rows))))
 
 
+def _one_column(path: Source, note: Note, noun: str) -> tuple[list[str], list[str]]:
+    """The cells of a table of one column: without its blank lines, and with them as empty cells."""
+    by_line: dict[int, str] = {}
+    with as_text(path, note) as text:
+        separator, _, top = sample(text, SEPARATORS)
+        if any(top[0][1:]) and all(len(row) > 1 for row in top):
+            raise UserError(
+                f"{path} has several columns, as in {shown(separator.join(top[0]))}, but needs one: the "
+                f"{noun}s. Remove the others, such as row numbers."
+            )
+        layout = Layout(text, separator, int(path.kind == "parquet"), names=("",), least=1)
+        check_text_size(text, "\n", skip=1)
+        for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, note, values=None):
+            by_line |= {line: cell.strip() for line, cell in frame[0].items()}
+        every_line = range(layout.skip + 1, sum(1 for _ in lines(text)) + 1)
+    if not any(by_line.values()):
+        raise UserError(f"Every {noun} in {path} is empty.")
+    return list(by_line.values()), [by_line.get(line, "") for line in every_line]
+
+
+def _has_header(cells: Sequence[str], rows: int) -> bool:
+    """A word that never recurs is one, if it stands above numbers or there is a cell too many."""
+    first, rest = cells[0], set(cells[1:]) - {""}
+    if not first or first in rest or is_number(first):
+        return False
+    return len(cells) == rows + 1 or (not is_missing(first) and all(map(is_number, rest)))
+
+
 def read_labels(path: Source, rows: int, note: Note, noun: str = "label") -> np.ndarray:
     """A file with one label for each of ``rows`` rows."""
     kind = path.kind
@@ -61,31 +89,30 @@ def read_labels(path: Source, rows: int, note: Note, noun: str = "label") -> np.
         raise UserError(
             f"{path} is in {kind.upper()} format. Give {noun}s as IDX, NPY or one column of text."
         )
-    by_line: dict[int, str] = {}
-    with as_text(path, note) as text:
-        layout = Layout(text, sample(text, SEPARATORS)[0], int(kind == "parquet"), names=("",), least=1)
-        check_text_size(text, "\n", skip=1)
-        for frame in frames(layout, limits.BLOCK_ROWS, {0: False}, note, values=None):
-            by_line |= {line: cell.strip() for line, cell in frame[0].items()}
-        cells = list(by_line.values())
-        if len(cells) < rows and (last := sum(1 for _ in lines(text))) - layout.skip in (rows, rows + 1):
-            cells = [
-                by_line.get(line, "") for line in range(layout.skip + 1, last + 1)
-            ]  # Blank lines are rows.
-    if not any(cells):
-        raise UserError(f"Every {noun} in {path} is empty.")
-    first, rest = cells[0], set(cells[1:]) - {""}
-    word_above_numbers = not is_number(first) and not is_missing(first) and all(map(is_number, rest))
-    if first not in rest and (word_above_numbers or (len(cells) == rows + 1 and not is_number(first))):
+    cells, spaced = _one_column(path, note, noun)
+    # A header makes up the count for one blank line, unless that merely ends the file.
+    headed = _has_header(cells, rows) or bool(spaced[-1] and _has_header(spaced, rows))
+    if len(cells) < rows + headed and len(spaced) in (rows, rows + 1):
+        cells = spaced
+    if _has_header(cells, rows):
         note(f"Read {shown(cells.pop(0))} as the header of {path}.")
     if len(cells) != rows:
-        raise UserError(f"{path} has {counted(len(cells), noun)}, but the data has {counted(rows, 'row')}.")
+        title = f" It starts with {shown(cells[0])}, and may have one header but no title."
+        raise UserError(
+            f"{path} has {counted(len(cells), noun)}, but the data has {counted(rows, 'row')}."
+            + (title if len(cells) > rows and cells.count(cells[0]) == 1 and not is_number(cells[0]) else "")
+        )
     return texts(path, cells)
 
 
 def meaning(label: str) -> str:
     """The same for labels that differ in letter case, spacing, or signs that change no number."""
     return fold(re.sub(r"^\+?0*(\d+)(?:[.,]0*)?$", r"\1", label))
+
+
+def _spelt_alike(names: Sequence[str]) -> list[str]:
+    meanings = Counter(map(meaning, names))
+    return [shown(name) for name in names if meanings[meaning(name)] > 1]
 
 
 def _one_spelling(y: np.ndarray, note: Note) -> np.ndarray:
@@ -106,8 +133,7 @@ def as_classes(y: np.ndarray, note: Note) -> np.ndarray:
         note(f"Kept {listed(missing)} as labels. Empty those cells if they mean 'unknown'.")
     if 0 < len(once := names[counts == 1].tolist()) < min(4, counts.sum() / 10):
         note(f"These labels have one row each: {listed([*map(shown, once)])}. Are they data?")
-    meanings = Counter(map(meaning, names.tolist()))
-    if alike := [shown(label) for label in names.tolist() if meanings[meaning(label)] > 1]:
+    if alike := _spelt_alike(names.tolist()):
         note(f"These labels are separate classes, though they differ only in spelling: {listed(alike)}.")
     return y
 
@@ -132,4 +158,6 @@ def labelled(
             note(f"Left out {counted(rows - len(kept), 'row')} with an empty label.")
     if groups is not None and (empty := needed & (groups == "")).any():
         raise UserError(f"{request.groups_file or path}, row {empty.argmax() + 1} has no group. Fill it in.")
+    if groups is not None and (alike := _spelt_alike(np.unique(groups).tolist())):
+        note(f"These groups are kept apart, though they differ only in spelling: {listed(alike)}.")
     return kept, None if y is None else y[kept], None if groups is None else groups[kept]
