@@ -18,7 +18,7 @@ from reproduction.models.ladder.training import Examples
 from reproduction.models.scaling import Scaling
 from reproduction.running.codec import encode
 from reproduction.running.runner import Runner
-from reproduction.search.plan import MOST_RAMPED, MOST_UNITS, USUAL_UNITS, TimeAllowance
+from reproduction.search.plan import MOST_RAMPED, MOST_UNITS, USUAL_UNITS, WIDE, TimeAllowance
 from reproduction.search.trials import Problem
 
 VALIDATION_ROWS = 5000
@@ -160,7 +160,8 @@ def fit_network(
         units = float(np.nanmean(y)), float(np.nanstd(y))
         y = (y - units[0]) / (units[1] or 1)
     scaling, count = Scaling.of(X), 0 if classes is None else len(classes)
-    known, held = (Examples(scaling(X[rows]), y[rows], count) for rows in parts)
+    spans = scaling.spans if X.shape[1] <= WIDE else None  # They make a model's first matrix 8 times as high.
+    known, held = (Examples(scaling(X[rows]), y[rows], count, spans) for rows in parts)
     allowance = allowance_for(seconds, X.shape[0] * X.shape[1])
     learned = procedure.learn(runner, Problem(known, held), allowance, seed, reconstructs=reconstructs)
     return replace(learned, network=replace(learned.network, scaling=scaling, classes=classes, units=units))

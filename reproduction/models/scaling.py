@@ -9,6 +9,8 @@ from scipy import sparse
 from reproduction.models.rows import BLOCK_VALUES
 
 SEGMENTS = 8
+#: In :attr:`Scaling.spans`, no segment counts as longer than so many of the column's median one.
+LONGEST = 6
 #: So many numbers stay in the processor's cache during all the passes over them.
 CACHED_VALUES = 2**15
 
@@ -48,6 +50,13 @@ class Scaling:
     def ticked(self) -> np.ndarray:
         """What stands in for their NaN lies beyond their knots."""
         return (self.medians < self.knots[0]) | (self.medians > self.knots[-1])
+
+    @property
+    def spans(self) -> np.ndarray:
+        """(columns, ``SEGMENTS``): each segment's share of the column's range, with long tails cut short."""
+        lengths = np.maximum(np.diff(self.knots, axis=0).T, 1e-300)
+        lengths = np.minimum(lengths, LONGEST * np.median(lengths, axis=1, keepdims=True))
+        return (lengths / lengths.sum(axis=1, keepdims=True)).astype(np.float32)
 
     def __call__(self, X: Any) -> np.ndarray:
         """Dense float32. Values beyond those seen in fitting become 0 or 1."""

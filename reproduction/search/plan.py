@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from reproduction.models.ladder.committee import ramped
 from reproduction.models.ladder.graph import Form
-from reproduction.models.ladder.training import Examples, form_of
+from reproduction.models.ladder.training import Examples, Inputs, form_of
 from reproduction.models.settings import Ladder
 from reproduction.running import timing
 from reproduction.search.space import rounded
@@ -69,9 +68,9 @@ class TimeAllowance:
         return self.search + self.training
 
 
-def noise_unit(X: np.ndarray, ramps: int) -> float:
+def noise_unit(inputs: Inputs) -> float:
     """A σ in step with the distance between neighbouring rows. It is 0.29 on MNIST."""
-    distinct = np.unique(ramped(X[:1000], ramps), axis=0)
+    distinct = np.unique(inputs[:1000], axis=0)
     if len(distinct) < 2:
         return 0.1
     return float(np.median(NearestNeighbors(n_neighbors=1).fit(distinct.astype(float)).kneighbors()[0])) / 18
@@ -159,7 +158,7 @@ class Plan:
         value = {name: levels[at] for (name, levels), at in zip(self.levels.items(), places, strict=True)}
         depth, ramps, first = int(value["depth"]), int(value["ramps"]), int(value["width"] * units)
         if ramps not in self._noise_units:
-            self._noise_units[ramps] = noise_unit(self.examples.X, ramps)
+            self._noise_units[ramps] = noise_unit(Inputs(self.examples, ramps))
         batch, epochs = int(np.clip(self.rows // 2, 16, 128)), np.clip(self.inputs / 2, 30, 300)
         steps = int(value["length"] * max(USUAL_STEPS, epochs * self.rows / batch))
         return Ladder(

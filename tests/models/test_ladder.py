@@ -8,8 +8,9 @@ from sklearn.datasets import load_digits
 from reproduction.models import adam, backends
 from reproduction.models.ladder.committee import Committee, forward, ramped
 from reproduction.models.ladder.graph import Form, adamw, initial_parameters, ladder_loss
-from reproduction.models.ladder.training import Examples, train
+from reproduction.models.ladder.training import Examples, Inputs, train
 from reproduction.models.rows import Rows
+from reproduction.models.scaling import Scaling
 from reproduction.models.settings import Ladder
 from reproduction.models.training import Loop
 
@@ -98,3 +99,18 @@ def test_unlabelled_digits_help():
         return np.mean(forward(layers, examples.X).argmax(axis=1) != truth)
 
     assert error(reconstruction=2.5, consistency=5) < 0.7 * error()
+
+
+def test_without_ramps_a_network_sees_light_tailed_columns_as_they_were():
+    raw = np.random.default_rng(0).triangular(-1, 0, 2, (200, 3)) * [1, 50, 1e-3]
+    scaling = Scaling.of(raw)
+    inputs = Inputs(Examples(scaled := scaling(raw), np.zeros(200), 0, scaling.spans), 1)
+    linear = (raw - raw.min(axis=0)) / np.ptp(raw, axis=0)
+    np.testing.assert_allclose(inputs[:], linear, atol=1e-6)
+    W, b = RNG.normal(size=(3, 2)), RNG.normal(size=2)
+    np.testing.assert_allclose(forward(inputs.folded([(W, b)]), scaled), linear @ W + b, atol=1e-5)
+
+
+def test_an_outlier_does_not_squash_its_column():
+    column = np.array([[*range(8), 1e9]]).T
+    np.testing.assert_allclose(Scaling.of(column).spans, np.array([[1] * 7 + [6]]) / 13)

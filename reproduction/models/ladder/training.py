@@ -30,11 +30,13 @@ class Examples:
     """Shuffled rows in [0, 1]. ``y`` is NaN where a row has no label.
 
     Otherwise it is the number of one of the ``classes``, or if there are none a standardised quantity.
+    ``spans`` are those of the scaling that made ``X``.
     """
 
     X: np.ndarray
     y: np.ndarray
     classes: int = 0
+    spans: np.ndarray | None = None
 
     @property
     def known(self) -> np.ndarray:
@@ -49,18 +51,36 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Ramps:
-    """:func:`ramped` rows, made when they are read."""
+class Inputs:
+    """What a network with so many ``ramps`` sees of some ``examples``, made when it is read.
 
-    X: np.ndarray
+    Ramps do best on evenly spread values. A network without them needs the distances between the raw rows, so
+    it gets each segment of the scaling back at its own length, where those are known.
+    """
+
+    examples: Examples
     ramps: int
 
     @property
+    def _spans(self) -> np.ndarray | None:
+        return self.examples.spans if self.ramps == 1 else None
+
+    @property
     def shape(self) -> tuple[int, int]:
-        return len(self.X), self.X.shape[1] * self.ramps
+        return len(self.examples.X), self.examples.X.shape[1] * self.ramps
 
     def __getitem__(self, index: slice | np.ndarray) -> np.ndarray:
-        return ramped(self.X[index], self.ramps)
+        X = self.examples.X[index]
+        if (spans := self._spans) is None:
+            return ramped(X, self.ramps)
+        return np.einsum("rcs,cs->rc", ramped(X, spans.shape[1]).reshape(len(X), *spans.shape), spans)
+
+    def folded(self, layers: Layers) -> Layers:
+        """The same network on the scaled rows: each segment is a ramp, whose weights are times its span."""
+        if (spans := self._spans) is None:
+            return layers
+        (W, b), *others = layers
+        return [((spans[:, :, None] * W[:, None]).reshape(spans.size, -1), b), *others]
 
 
 def form_of(settings: Ladder, target: Target) -> Form:
@@ -135,7 +155,7 @@ def _folded(
 def train(examples: Examples, settings: Ladder, seed: int, backend: str) -> Layers:
     """The trained encoder, and any output layer."""
     rng, form, known = np.random.default_rng(seed), form_of(settings, examples.target), examples.known
-    x, batch = Rows(Ramps(examples.X, settings.ramps)), settings.batch_size
+    x, batch = Rows(inputs := Inputs(examples, settings.ramps)), settings.batch_size
     outputs = [examples.classes or 1] * (form.target != "none")
     widths = [x.shape[1], *settings.hidden_units, *outputs]
     y = examples.y[:, None]
@@ -169,4 +189,4 @@ def train(examples: Examples, settings: Ladder, seed: int, backend: str) -> Laye
         if form.target == "quantity"
         else seen[:STATISTICS_ROWS]
     )
-    return _folded(loop.snapshot(len(parameters)), form, x[sample], (*settings.noise, 0), rng)
+    return inputs.folded(_folded(loop.snapshot(len(parameters)), form, x[sample], (*settings.noise, 0), rng))
