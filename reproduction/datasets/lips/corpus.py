@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from reproduction.datasets.user.wording import listed
+from reproduction.datasets.user.wording import counted, listed
 from reproduction.errors import UserError
 
 # One speaker to test on, one to validate on and one to train on.
 MIN_SPEAKERS = 3
 MIN_CLASSES = 2
 MOUTHS = {"detect": "full faces", "cropped": "mouth crops"}
-COUNTS = "{:,} speakers, {:,} classes, {:,} clips."
 #: The folder of the cache that holds unpacked archives, mouths and descriptors.
 CACHE = "lip-corpora"
 
@@ -56,12 +55,12 @@ class Corpus:
         speakers = Counter(clip.speaker for clip in self.clips)
         mouths = Counter(clip.mouth for clip in self.clips)
         counts = len(speakers), len(self.classes), len(self.clips)
-        lines = [f"{self.title}: {COUNTS.format(*counts)}"]
+        lines = [f"{self.title}: {_counts(*counts)}"]
         if self.published:
             gaps = zip(("speakers", "classes", "clips"), np.subtract(counts, self.published), strict=True)
             differences = ", ".join(f"{noun} {gap:+,}" for noun, gap in gaps if gap)
             verdict = f"Found differs: {differences}." if differences else "The counts agree."
-            lines.append(f"Published: {COUNTS.format(*self.published)} {verdict}")
+            lines.append(f"Published: {_counts(*self.published)} {verdict}")
         lines += [
             f"Speakers (clips): {', '.join(f'{name} ({count})' for name, count in speakers.items())}.",
             f"Classes: {', '.join(self.classes)}.",
@@ -71,6 +70,10 @@ class Corpus:
             names = [name for name, cause in self.unused.items() if cause == reason]
             lines.append(f"Not used, {reason}: {listed(names, most=3)}")
         return "\n".join(lines)
+
+
+def _counts(speakers: int, classes: int, clips: int) -> str:
+    return f"{counted(speakers, 'speaker')}, {classes:,} classes, {clips:,} clips."
 
 
 def require_enough(clips: Sequence[Clip], what: str, least_speakers: int = MIN_SPEAKERS) -> None:
