@@ -13,7 +13,7 @@ from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist import readings as study_of_readings
 from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
 from reproduction.experiments.mnist.methods import Searched
-from reproduction.experiments.mnist.registry import METHODS, file_name, methods_of
+from reproduction.experiments.mnist.registry import METHODS, estimates, file_name, methods_of
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import TABLES, draw_convergence, draw_filters
 from reproduction.running.finished import Finished, FinishedModels, Job
@@ -58,11 +58,11 @@ def table(request: Request) -> None:
         return [one for one in finished.models.values() if one.file.rpartition("-seed")[0] in files.values()]
 
     jobs, usual = {}, [name for name in names if METHODS[name].track in this.tracks]
-    for name in flags.models or (n for n in usual if this.reading.name not in METHODS[n].on_request):
-        if (model := f"{files[name]}-seed{flags.seed}") not in finished.models:
-            learner = METHODS[name].learner
-            estimate, parallel = learner.estimate(data.X.shape, budget), isinstance(learner, Searched)
-            jobs[name] = finished, Job(model, partial(train, name), estimate, parallel)
+    wanted = flags.models or [name for name in usual if this.reading.name not in METHODS[name].on_request]
+    owed = [name for name in wanted if f"{files[name]}-seed{flags.seed}" not in finished.models]
+    for name, seconds in estimates(owed, data.X.shape, budget).items():
+        model, parallel = f"{files[name]}-seed{flags.seed}", isinstance(METHODS[name].learner, Searched)
+        jobs[name] = finished, Job(model, partial(train, name), seconds, parallel)
     if kept := len(of_this_reading()):
         say(f"Keeping {kept} models from {folder}.")
     if jobs:

@@ -16,7 +16,7 @@ from reproduction.running.progress import duration
 MNIST = {
     ("table2", 6, 180): ("human-1", "human-2", "pso-1", "pso-2", "pso-3", "random-2", "improved"),
     ("table3", 2, 70): ("printed",),
-    ("table4", 3, 20): (),
+    ("table4", 3, 20): ("improved-control",),
 }
 
 

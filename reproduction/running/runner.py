@@ -40,7 +40,7 @@ class Runner:
 
     Every task gets the same number of threads wherever it runs, and results come back in the order asked
     for. So no outcome depends on the number of workers or on which of them finishes first. The ``device``
-    that the ``backend`` runs on is part of each key.
+    that the ``backend`` runs on is part of each key. ``on_done`` hears of a task's estimate only once.
     """
 
     def __init__(
@@ -58,6 +58,7 @@ class Runner:
         self._keys: dict[int, tuple[str, object]] = {}
         self._sent: dict[str, object] = {}
         self._running: dict[str, Future[Done]] = {}
+        self._asked: set[str] = set()
         self._lock = threading.Lock()
 
     def metered(self) -> Self:
@@ -109,6 +110,8 @@ class Runner:
             name = self._keys[id(data)][0]
             key = key_of(function, name, arguments, task.call.keywords, self.pool.threads, self.device)
             outcome: Future[Done] = Future()
+            estimate = 0.0 if key in self._asked else task.estimate
+            self._asked.add(key)
             if running := self._running.get(key):
                 outcome = running
             elif self.store and (stored := self.store.load(key, _done_with(function))):
@@ -120,9 +123,9 @@ class Runner:
                     partial(function, *arguments, **task.call.keywords), self._sent[name]
                 )
                 self._running[key] = outcome
-                submitted.add_done_callback(partial(self._finish, key, task.estimate))
+                submitted.add_done_callback(partial(self._finish, key, estimate))
                 return key, outcome
-        self.on_done(task.estimate, None)
+        self.on_done(estimate, None)
         return key, outcome
 
     def _finish(self, key: str, estimate: float, submitted: Future[Done]) -> None:

@@ -114,7 +114,7 @@ def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, caps
         "reproduction.table2",
         f"--out {tmp_path} --budget quick --track both --seed 5".split(),
     )
-    assert [words[7] for _, words in calls if "--models" in words] == ["6", "7"] * 2
+    assert [words[7] for _, words in calls if "--models" in words] == ["6", "7"] * 3
     assert calls[-1][0] == "reproduction.table5"
 
 

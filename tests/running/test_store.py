@@ -69,6 +69,14 @@ def test_a_stored_result_comes_back_with_its_types_and_so_does_a_divergence(tmp_
         runner.call(partial(halve, np.float32([2, 4]), 3))
 
 
+def test_a_task_that_several_models_share_counts_once_towards_the_progress(tmp_path):
+    for _ in ("trained", "stored"):
+        said = []
+        runner = Runner("c", store=Store(tmp_path), on_done=lambda estimate, _, to=said: to.append(estimate))
+        runner.run(Task(partial(halve, np.ones(2), most), 10 * most) for most in (1, 2, 1, 1))
+        assert sorted(said) == [0, 0, 10, 20]
+
+
 def test_another_device_is_a_miss(tmp_path):
     for device in ("cpu, JAX 1", "cpu, JAX 2", "a GPU, JAX 2", "cpu, JAX 1"):
         Runner("jax", store=Store(tmp_path), device=device).call(partial(halve, np.ones(2), 1))

@@ -19,7 +19,7 @@ from reproduction.learning.procedure import classes_of, learn
 from reproduction.models.linear import linear_denoiser, linear_features
 from reproduction.models.settings import Ladders, Settings, Stack
 from reproduction.running.runner import Runner, Task
-from reproduction.running.timing import linear_svm_seconds
+from reproduction.running.timing import ENCODER_SHARE, linear_svm_seconds
 from reproduction.search.plan import TimeAllowance
 from reproduction.search.space import Candidate
 from reproduction.search.ties import first_best
@@ -156,7 +156,7 @@ class Improved:
         return Outcome(learned.settings, learned.validation_error, predictions, History(learned.search))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
-        return budget.improved.seconds
+        return budget.improved.search + budget.improved.training * (1 if self.reconstructs else ENCODER_SHARE)
 
 
 def train_linear(data: Data, settings: Linear) -> Outcome:

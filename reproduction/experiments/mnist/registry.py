@@ -1,5 +1,6 @@
 """The methods of Tables 2 to 4. ``--models``, the estimates and the tables' rows follow from them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reproduction.experiments.mnist.budgets import Budget
@@ -57,6 +58,14 @@ METHODS = {
 
 def methods_of(table: int) -> list[str]:
     return [name for name, method in METHODS.items() if getattr(method, f"table{table}")]
+
+
+def estimates(names: Sequence[str], shape: tuple[int, ...], budget: Budget) -> dict[str, float]:
+    """The seconds that each method adds to a run of them all. The control has the improved model's search."""
+    seconds = {name: METHODS[name].learner.estimate(shape, budget) for name in names}
+    if {"improved", "improved-control"} <= seconds.keys():
+        seconds["improved-control"] -= budget.improved.search
+    return seconds
 
 
 def file_name(method: str, budget: Budget, reading: Reading) -> str:

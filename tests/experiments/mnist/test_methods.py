@@ -7,7 +7,7 @@ import pytest
 from reproduction.datasets.mnist import load_digits
 from reproduction.errors import DivergenceError
 from reproduction.experiments.mnist.budgets import BUDGETS
-from reproduction.experiments.mnist.registry import METHODS, methods_of
+from reproduction.experiments.mnist.registry import METHODS, estimates, methods_of
 from reproduction.experiments.mnist.scores import Model
 from reproduction.experiments.pso_msda import train_best
 from reproduction.experiments.training import Training, train_classifier
@@ -65,3 +65,10 @@ def test_a_best_stack_that_diverges_in_full_training_gives_way_to_the_next(new_r
     assert (rejected, stack.learning_rate, result.predictions.shape) == (1, 0.2, (300,))
     with pytest.raises(DivergenceError, match="Every stack"):
         train_best(new_runner(), history[1:3], call, 0)
+
+
+def test_the_control_adds_only_the_training_of_its_encoder_to_the_improved_models_time():
+    budget = replace(SMOKE, improved=replace(SMOKE.improved, search=10, training=100))
+    assert estimates(["improved-control"], (9, 9), budget) == {"improved-control": pytest.approx(45)}
+    both = estimates(["improved-control", "improved"], (9, 9), budget)
+    assert both == {"improved-control": pytest.approx(35), "improved": 110}
