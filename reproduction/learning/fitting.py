@@ -100,7 +100,7 @@ def best_params(learned: Learned) -> dict[str, float | list[float]]:
     if learned.network.target == "none":
         return chosen
     same = {name: chosen[name] for name in ("epochs", "learning_rate", "batch_size")}
-    same |= {"input_noise": leader.noise[0], "dropout": 0.0, "push": 0.0}
+    same |= {"input_noise": leader.noise[0], "dropout": 0.0, "push": leader.push}
     return chosen | {f"finetuning_{name}": value for name, value in same.items()}
 
 

@@ -42,7 +42,8 @@ class Ladder:
 
     Each column is cut into so many ``ramps``. ``reconstruction`` weighs the squared error, summed over the
     inputs, against the cost of the labels; ``consistency`` weighs that of disagreeing with the clean network.
-    ``decay`` is AdamW's.
+    With that cost, each noisy row is also moved the distance ``push`` towards another class. ``decay`` is
+    AdamW's.
     """
 
     hidden_units: tuple[int, ...]
@@ -54,6 +55,7 @@ class Ladder:
     reconstruction: float = 0.0
     consistency: float = 0.0
     decay: float = 0.0
+    push: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from math import ceil
 #: Nanoseconds for any step, and in it for each weight, each weight and row, and each unit and row.
 PRETRAINING = {"adam": (3e5, 9.5, 0.21, 15), "sgd": (1e4, 1.0, 0.15, 4)}
 FINETUNING = {"adam": (3e5, 6, 0.075, 20), "sgd": (1e4, 1.0, 0.05, 4)}
-#: The same for the ladder's noisy encoder, and what its decoder and its clean encoder add.
-LADDER = ((5e4, 1.5, 0.047, 7), (3e5, 3.3, 0.11, 0), (1e5, 0, 0.03, 0))
+#: The same for the ladder's noisy encoder, and what its decoder and its consistency add.
+LADDER = ((5e4, 1.5, 0.047, 7), (3e5, 3.3, 0.11, 0), (1.5e5, 0, 0.055, 0))
 #: The part of a wide ladder's time that is left without its decoder.
 ENCODER_SHARE = 0.35
 #: The seconds that preparing a ladder's graph takes, without and with a decoder.

@@ -43,6 +43,8 @@ SIGNAL = TABLE | {
 WIDE = 128
 #: What changes where most rows have no label.
 FEW_LABELS = {"noise": 1, "hidden_noise": 0.3, "reconstruction": 2.5, "consistency": 5}
+#: How far consistency pushes a row, in :func:`noise_unit`: a quarter of the way to its neighbour.
+PUSH = 4.5
 #: The most inputs that ramps may make, and the limits of the default width.
 MOST_RAMPED, LEAST_UNITS, USUAL_UNITS, MOST_UNITS = 512, 32, 128, 1024
 #: The steps of the shortest trial, of the shortest network, and that even a small table needs.
@@ -171,6 +173,7 @@ class Plan:
             reconstruction=value["reconstruction"],
             consistency=value["consistency"],
             decay=0.04 if self.inputs > WIDE else 0.3,
+            push=rounded(PUSH * self._noise_units[ramps], 2) if value["consistency"] else 0.0,
         )
 
     def _within(self, ladder: Ladder, seconds: float) -> Ladder:

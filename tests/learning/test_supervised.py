@@ -39,6 +39,7 @@ def test_unlabelled_rows_are_no_class(mark):
     model = SwarmClassifier(0.1, random_state=0).fit(X, given)
     assert model.classes_.tolist() == [0, 1, 2]
     assert model.best_params_["reconstruction"] > 0
+    assert model.best_params_["push"] > 0
     assert model.score(X, y) > 0.95
 
 

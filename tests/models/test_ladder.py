@@ -24,16 +24,26 @@ def standard(a):
     return (a - a.mean(axis=0)) / np.sqrt(a.var(axis=0) + 1e-5)
 
 
-def logits_and_laterals(parts, sigma):
+def logits_and_laterals(parts, sigma, moved=0):
     W, b, U, d, gain = parts[:5]
-    z0 = X + sigma * DRAWS[0]
+    z0 = X + sigma * DRAWS[0] + moved
     z1 = standard(z0 @ W) + sigma * DRAWS[1]
     z2 = standard(np.maximum(z1 + b, 0) @ U) + sigma * DRAWS[2]
     return (z2 + d) * np.exp(gain), (z0, z1, z2)
 
 
-def loss(parts, guessed):
-    logits, (z0, z1, z2) = logits_and_laterals(parts, 0.3)
+def uphill(parts):
+    """The chain rule by hand, for the cross-entropy of each row's likeliest class, with fixed statistics."""
+    W, b, U, _, gain = parts[:5]
+    logits, (_, z1, _) = logits_and_laterals(parts, 0)
+    slope = (softmax(logits, axis=1) - np.eye(3)[logits.argmax(axis=1)]) * np.exp(gain)
+    slope = slope / np.sqrt((np.maximum(z1 + b, 0) @ U).var(axis=0) + 1e-5) @ U.T * (z1 + b > 0)
+    slope = slope / np.sqrt((X @ W).var(axis=0) + 1e-5) @ W.T
+    return slope / np.maximum(np.linalg.norm(slope, axis=1, keepdims=True), 1e-30)
+
+
+def loss(parts, guessed, moved):
+    logits, (z0, z1, z2) = logits_and_laterals(parts, 0.3, moved)
 
     def mixed(lateral, above, a):
         mean = a[0] * standard(above) + a[1]
@@ -55,7 +65,7 @@ def test_a_step_is_adamw_on_the_ladders_loss(backend):
         pytest.skip(f"{backend} is not installed")
     form, rng = Form("classes", 1, decodes=True, consistent=True), np.random.default_rng(1)
     start = [np.float32(p + 0.2 * rng.normal(size=p.shape)) for p in initial_parameters(form, WIDTHS, rng)]
-    scalars = {"each": 1 / 16, "each_known": 1 / 6, "reconstruction": 0.7, "consistency": 2}
+    scalars = {"each": 1 / 16, "each_known": 1 / 6, "reconstruction": 0.7, "consistency": 2, "push": 0.4}
     scalars |= {"rate": 0.01, "shrinking": 0.1, "noise0": 0.3, "noise1": 0.3, "noise2": 0.3}
     draws = {
         f"draws{at}": (lambda *_, one=one, **__: one[None], one.shape[1]) for at, one in enumerate(DRAWS)
@@ -66,13 +76,13 @@ def test_a_step_is_adamw_on_the_ladders_loss(backend):
     )
     loop.epoch(np.arange(16))
     state, parts = loop.snapshot(2 * len(start)), [part.astype(float) for part in start]
-    guessed = softmax(2 * logits_and_laterals(parts, 0)[0], axis=1)
+    guessed, pushed = softmax(2 * logits_and_laterals(parts, 0)[0], axis=1), 0.4 * uphill(parts)
     for at, part in enumerate(parts):
         slope = np.zeros_like(part)
         for place in np.ndindex(part.shape):
             for sign in (1, -1):
                 part[place] += sign * 1e-6
-                slope[place] += sign * loss(parts, guessed) / 2e-6
+                slope[place] += sign * loss(parts, guessed, pushed) / 2e-6
                 part[place] -= sign * 1e-6
         np.testing.assert_allclose(state[len(parts) + at], 0.1 * slope, rtol=1e-2, atol=2e-5)
         moved = part * (0.9 if part.ndim == 2 else 1) - 0.01 * 0.1 * np.sign(slope) / np.sqrt(0.001)
@@ -98,7 +108,7 @@ def test_unlabelled_digits_help():
         layers = train(examples, ladder, 0, backends.resolve_backend("auto"))
         return np.mean(forward(layers, examples.X).argmax(axis=1) != truth)
 
-    assert error(reconstruction=2.5, consistency=5) < 0.7 * error()
+    assert error(reconstruction=2.5, consistency=5, push=1.4) < 0.7 * error()
 
 
 def test_without_ramps_a_network_sees_light_tailed_columns_as_they_were():

@@ -2,7 +2,8 @@
 
 The encoder adds noise to the input and to each normalised layer. The decoder comes back down, and in each
 layer mixes the signal from above with the noisy layer beside it. As in Pezeshki et al. 2016, only the input's
-reconstruction is paid for.
+reconstruction is paid for. Where the noisy encoder must agree with the clean one, its input is also pushed
+towards the nearest other class, much as in virtual adversarial training.
 """
 
 from collections.abc import Sequence
@@ -68,10 +69,14 @@ def initial_parameters(form: Form, widths: Sequence[int], rng: np.random.Generat
     return parts
 
 
-def normalised(a: Tensor, each: Tensor) -> Tensor:
-    """Batch normalisation. ``each`` is one over the rows of the batch."""
-    centred = a - a.sum(axis=0, keepdims=True) * each
-    return centred * (1 / pt.sqrt(pt.square(centred).sum(axis=0, keepdims=True) * each + np.float32(EPSILON)))
+def normalised(a: Tensor, each: Tensor, apart: bool = False) -> Tensor:
+    """Batch normalisation. ``each`` is one over the rows. If they are ``apart``, no gradient crosses them."""
+
+    def mean(values: Tensor) -> Tensor:
+        return (disconnected_grad(values) if apart else values).sum(axis=0, keepdims=True) * each
+
+    centred = a - mean(a)
+    return centred * (1 / pt.sqrt(mean(pt.square(centred)) + np.float32(EPSILON)))
 
 
 def rectified(a: Tensor) -> Tensor:
@@ -84,11 +89,22 @@ def combine(lateral: Tensor, above: Tensor, a: Sequence[Tensor]) -> Tensor:
     return mean + (lateral - mean) * pt.sigmoid(a[2] * above + a[3])
 
 
+def towards_rivals(logits: Tensor, x: Tensor) -> Tensor:
+    """For each row of ``x``, the direction in which its likeliest class loses ground fastest, at length 1.
+
+    It is that of the cross-entropy's gradient, which itself vanishes in float32 for a confident row.
+    """
+    first = pt.ge(logits, logits.max(axis=1, keepdims=True))
+    rivals = softmax(logits - np.float32(1e4) * first, axis=1)
+    slope = pt.grad(None, x, known_grads={logits: rivals - first})
+    return slope * (1 / (pt.sqrt(pt.square(slope).sum(axis=1, keepdims=True)) + np.float32(1e-15)))
+
+
 def ladder_loss(form: Form) -> Loss:
     """``known`` is 1 in a row with a label, and ``each_known`` one over the number of those in a batch."""
     x, targets, known = map(pt.fmatrix, ("x", "targets", "known"))
-    each, each_known, reconstruction, consistency = map(
-        pt.fscalar, ("each", "each_known", "reconstruction", "consistency")
+    each, each_known, reconstruction, consistency, push = map(
+        pt.fscalar, ("each", "each_known", "reconstruction", "consistency", "push")
     )
     sigmas = [pt.fscalar(f"noise{at}") for at in range(form.noisy_layers)]
     draws = [pt.fmatrix(f"draws{at}") for at in range(form.noisy_layers)]
@@ -101,18 +117,22 @@ def ladder_loss(form: Form) -> Loss:
 
     gain = pt.exp(new(pt.fvector)) if form.target == "classes" else None
 
-    def encode(noisy: bool) -> tuple[list[Tensor], Tensor, Tensor]:
+    def encode(h: Tensor, noisy: bool) -> tuple[list[Tensor], Tensor, Tensor]:
         """Each layer before its bias, the last hidden layer, and the output."""
-        laterals = [h := x + sigmas[0] * draws[0] if noisy else x]
+        laterals = [h]
         for at, (W, b) in enumerate(layers[: form.noisy_layers - 1], 1):
-            z = normalised(pt.dot(h, W), each)
+            z = normalised(pt.dot(h, W), each, apart=not noisy)
             laterals.append(z + sigmas[at] * draws[at] if noisy else z)
             if at <= form.depth:
                 h = rectified(laterals[-1] + b)
         W, b = layers[-1]
         return laterals, h, pt.dot(h, W) + b if gain is None else (laterals[-1] + b) * gain
 
-    laterals, code, output = encode(noisy=True)
+    seen = x + sigmas[0] * draws[0]
+    if form.consistent:
+        clean = encode(x, noisy=False)[2]
+        seen += push * disconnected_grad(towards_rivals(clean, x))
+    laterals, code, output = encode(seen, noisy=True)
     costs, feeds = [], [x, each, *sigmas, *draws]
     if form.target == "classes":
         costs.append(each_known * negative_log_likelihood(output, targets).sum())
@@ -121,9 +141,9 @@ def ladder_loss(form: Form) -> Loss:
         costs.append(each_known * (known * pt.square(output - targets)).sum())
         feeds += [targets, known, each_known]
     if form.consistent:
-        guessed = disconnected_grad(softmax(SHARPENING * encode(noisy=False)[2], axis=1))
+        guessed = disconnected_grad(softmax(SHARPENING * clean, axis=1))
         costs.append(consistency * each * negative_log_likelihood(output, guessed).sum())
-        feeds.append(consistency)
+        feeds += [consistency, push]
     if form.decodes:
         *lower, top = laterals
         guess = code

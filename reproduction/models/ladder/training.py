@@ -117,14 +117,19 @@ def labelled_in_batch(form: Form, batch_size: int, labelled: int, rows: int) -> 
 def _scalars(settings: Ladder, form: Form, steps: int, labelled: int) -> Scalars:
     rate = adam.schedule(settings.learning_rate, steps)
     sigmas = (*settings.noise, settings.noise[-1])[: form.noisy_layers]
+
+    def trust(step: np.ndarray) -> np.ndarray:
+        """The network's own guesses are worth nothing at first."""
+        return np.minimum(1, 2 * step / steps)
+
     return {
         "rate": rate,
         "shrinking": lambda step: settings.decay * rate(step),
         "each": 1 / settings.batch_size,
         "each_known": 1 / max(1, labelled),
         "reconstruction": settings.reconstruction if labelled else 1,
-        # The network's own guesses are worth nothing at first.
-        "consistency": lambda step: settings.consistency * np.minimum(1, 2 * step / steps),
+        "consistency": lambda step: settings.consistency * trust(step),
+        "push": lambda step: settings.push * trust(step),
         **{f"noise{at}": sigma for at, sigma in enumerate(sigmas)},
     }
 
