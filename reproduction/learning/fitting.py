@@ -99,8 +99,8 @@ def best_params(learned: Learned) -> dict[str, float | list[float]]:
     chosen["epochs"] = ceil(leader.steps * leader.batch_size / learned.rows)
     if learned.network.target == "none":
         return chosen
-    same = {name: chosen[name] for name in ("epochs", "learning_rate", "batch_size")}
-    same |= {"input_noise": leader.noise[0], "dropout": 0.0, "push": leader.push}
+    same = {name: chosen[name] for name in ("epochs", "learning_rate", "batch_size", "push")}
+    same |= {"input_noise": leader.noise[0], "dropout": 0.0}
     return chosen | {f"finetuning_{name}": value for name, value in same.items()}
 
 

@@ -42,6 +42,11 @@ def adam(loss: Loss) -> Step:
     return Step(state, [*loss.feeds, rate], [*moved, *loss.constants, *means, *squares])
 
 
+def row_lengths(a: Tensor) -> Tensor:
+    """As a column, and never 0, so that a gradient can be divided by them."""
+    return pt.sqrt(pt.square(a).sum(axis=1, keepdims=True)) + np.float32(1e-15)
+
+
 def noisy_finetuning_loss(hidden_layers: int, adversarial: bool = False) -> Loss:
     """Gaussian noise on the inputs, and dropout to the mean on the hidden units.
 
@@ -61,8 +66,7 @@ def noisy_finetuning_loss(hidden_layers: int, adversarial: bool = False) -> Loss
     seen, feeds = x - centres[0] + noise * draws[0], [x, targets, share, noise, dropout, *draws]
     if adversarial:
         uphill = pt.grad(losses(seen).sum(), seen)
-        length = pt.sqrt(pt.square(uphill).sum(axis=1, keepdims=True)) + np.float32(1e-15)
-        seen, feeds = disconnected_grad(seen + uphill * (push / length)), [*feeds, push]
+        seen, feeds = disconnected_grad(seen + uphill * (push / row_lengths(uphill))), [*feeds, push]
     return Loss((losses(seen) * share).sum(), parameters, feeds, centres)
 
 

@@ -16,7 +16,7 @@ from pytensor.gradient import disconnected_grad
 from pytensor.tensor import TensorVariable as Tensor
 from pytensor.tensor.special import softmax
 
-from reproduction.models.adam import adam
+from reproduction.models.adam import adam, row_lengths
 from reproduction.models.graphs import Loss, Step
 from reproduction.models.objectives import negative_log_likelihood
 
@@ -97,7 +97,7 @@ def towards_rivals(logits: Tensor, x: Tensor) -> Tensor:
     first = pt.ge(logits, logits.max(axis=1, keepdims=True))
     rivals = softmax(logits - np.float32(1e4) * first, axis=1)
     slope = pt.grad(None, x, known_grads={logits: rivals - first})
-    return slope * (1 / (pt.sqrt(pt.square(slope).sum(axis=1, keepdims=True)) + np.float32(1e-15)))
+    return slope * (1 / row_lengths(slope))
 
 
 def ladder_loss(form: Form) -> Loss:
