@@ -14,7 +14,7 @@ from reproduction.running.runner import Runner
 BUDGETS = {
     "smoke": Effort(steps=4),
     "quick": Effort(steps=600),
-    "standard": Effort(networks=3, candidates=6),
+    "standard": Effort(networks=2, candidates=7),
     "large": Effort(networks=10, steps=4000, candidates=30, trial_steps=2000),
 }
 #: The speakers are dealt into so many sets. One search, on the other sets, serves all the folds of a set.

@@ -26,6 +26,8 @@ SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
 WIDTHS = ((12, 24, 32, 64), Convolution.widths, (24, 48, 64, 128))
 #: The steps of one network and of one candidate, and the most epochs, which a few clips would pass.
 STEPS, TRIAL_STEPS, MOST_EPOCHS = 2000, 800, 150
+#: Of at least so many candidates, the last is the swarm's best with this share of its epochs for denoising.
+PRETRAINING_FROM, PRETRAINING = 6, 0.25
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,11 +76,15 @@ class Space:
 
 @dataclass(frozen=True)
 class Chosen:
-    """``losses`` are each candidate's log loss on the validation clips, in the order tried."""
+    """``losses`` are the swarm's log losses on the validation clips, in the order tried.
+
+    ``pretrained_loss`` is that of its best candidate with pre-training, if that was tried.
+    """
 
     settings: Convolution = field(default_factory=Convolution)
     share: float = SHARES[0]
     losses: Sequence[float] = ()
+    pretrained_loss: float | None = None
 
 
 def network(
@@ -100,37 +106,31 @@ def _loss(logits: np.ndarray, y: np.ndarray) -> float:
 
 
 def search(runner: Runner, data: Data, classes: int, effort: Effort, seed: int) -> Chosen:
-    """The swarm starts at the default. Its best network then settles the linear classifier's share."""
+    """The swarm starts at the default. The best network then settles the linear classifier's share."""
     if not effort.candidates:
         return Chosen()
     reader, tried = runner.call(partial(linear, data, classes)), list[tuple[float, Convolution, np.ndarray]]()
+    pretrains = effort.candidates >= PRETRAINING_FROM
+
+    def loss_of(settings: Convolution) -> float:
+        call = partial(network, data, classes, settings, effort.trial_steps, seed, runner.backend)
+        [trained] = runner.attempt([Task(call, READER_STEP * effort.trial_steps)])
+        logits = np.zeros((len(data.y_val), classes))
+        if not isinstance(trained, DivergenceError):
+            logits = replace(reader, networks=[trained]).network_logits(data.X_val)
+        tried.append((_loss(logits, data.y_val), settings, logits))
+        return tried[-1][0]
 
     def evaluate(position: np.ndarray, generation: int) -> Standing | None:
-        if len(tried) == effort.candidates:
-            return None
-        call = partial(
-            network,
-            data,
-            classes,
-            settings := Space().choice(position),
-            effort.trial_steps,
-            seed,
-            runner.backend,
-        )
-        [trained] = runner.attempt([Task(call, READER_STEP * effort.trial_steps)])
-        networks = [] if isinstance(trained, DivergenceError) else [trained]
-        logits = (
-            replace(reader, networks=networks).network_logits(data.X_val)
-            if networks
-            else np.zeros((len(data.y_val), classes))
-        )
-        tried.append((_loss(logits, data.y_val), settings, logits))
-        return Standing((1, tried[-1][0]))
+        done = len(tried) == effort.candidates - pretrains
+        return None if done else Standing((1, loss_of(Space().choice(position))))
 
     fly(evaluate, Space(), np.random.default_rng(seed))
-    (_, settings, logits), other = first_best(tried, lambda one: one[0]), reader.linear_logits(data.X_val)
+    losses, best = [loss for loss, _, _ in tried], partial(first_best, tried, lambda one: one[0])
+    pretrained = loss_of(replace(best()[1], pretraining=PRETRAINING)) if pretrains else None
+    (_, settings, logits), other = best(), reader.linear_logits(data.X_val)
     share = first_best(SHARES, lambda share: _loss((1 - share) * logits + share * other, data.y_val))
-    return Chosen(settings, share, [loss for loss, _, _ in tried])
+    return Chosen(settings, share, losses, pretrained)
 
 
 def trained(runner: Runner, data: Data, classes: int, chosen: Chosen, effort: Effort, seed: int) -> Reader:

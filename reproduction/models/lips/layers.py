@@ -6,6 +6,7 @@ matrix product. Each clip is normalised by itself, so its result never depends o
 
 from collections.abc import Sequence
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,23 @@ def shapes(widths: Sequence[int], classes: int) -> list[tuple[int, ...]]:
     return [shape for n, m in zip(outputs, inputs, strict=True) for shape in ((n, m), (n,))]
 
 
-def _scaled(xp: Any, x: Any, axes: tuple[int, ...]) -> Any:
-    return x * (1 / xp.sqrt(xp.mean(x * x, axis=axes, keepdims=True) + EPSILON))
+def _mean(xp: Any, x: Any, axes: tuple[int, ...]) -> Any:
+    """With no division, here or in a scale: PyTensor would move that into the loop over all of ``x``."""
+    return xp.sum(x, axis=axes, keepdims=True) * np.float32(1 / prod(_shape(x)[axis] for axis in axes))
+
+
+def _scale(variance: Any) -> Any:
+    return (abs(variance) + EPSILON) ** np.float32(-0.5)
 
 
 def _rectified(xp: Any, x: Any, bias: Any, axes: tuple[int, ...]) -> Any:
-    """``x`` is (channels, places, clips), and is standardised over ``axes`` first."""
-    x = _scaled(xp, x - xp.mean(x, axis=axes, keepdims=True), axes) + bias[:, None, None]
+    """``x`` is (channels, places, clips), and is standardised over ``axes`` first.
+
+    That is folded into one scale and one shift, since each array of the size of ``x`` is dear.
+    """
+    mean = _mean(xp, x, axes)
+    scale = _scale(_mean(xp, x * x, axes) - mean * mean)
+    x = x * scale + (bias[:, None, None] - mean * scale)
     return x * (x > 0)
 
 
@@ -56,16 +67,20 @@ def _product(xp: Any, W: Any, parts: Sequence[Any], places: int, clips: int) -> 
     return xp.dot(W, joined.reshape((inputs, places * clips))).reshape((outputs, places, clips))
 
 
-def logits(xp: Any, parameters: Sequence[Any], rows: Any, kept: Any = 1) -> Any:
-    """(clips, classes) from views. Dropout multiplies the (clips, values) of the last layer by ``kept``."""
+def motion(xp: Any, rows: Any) -> list[Any]:
+    """Views with each frame less the clip's mean, and less the frame before. Both have a spread of 1."""
+    (clips, values), frames = _shape(rows), VIEW[0]
+    same, pixels = np.eye(frames, dtype="f"), rows.reshape((clips * values // frames, frames))
+    changes = (same - np.float32(1 / frames), same - same[:, np.r_[0, : frames - 1]])
+    moving = (xp.dot(pixels, change).reshape((clips, values)) for change in changes)
+    return [one * _scale(_mean(xp, one * one, (1,))) for one in moving]
+
+
+def codes(xp: Any, parameters: Sequence[Any], rows: Any) -> Any:
+    """(code, frames, clips) from views, by all layers but the last."""
     (frames, height, width), layers = VIEW, list(zip(parameters[::2], parameters[1::2], strict=True))
     clips = _shape(rows)[0]
-    grey = rows.T.reshape((1, height * width, frames, clips))
-    before = xp.concatenate([grey[:, :, :1], grey[:, :, :-1]], axis=2)
-    moving = (
-        _scaled(xp, one, (1, 2)) for one in (grey - xp.mean(grey, axis=2, keepdims=True), grey - before)
-    )
-    x, channels = xp.concatenate([grey, *moving]), 3
+    x, channels = xp.concatenate([one.T for one in (rows, *motion(xp, rows))]), 3
     for W, bias in layers[:IN_SPACE]:
         x, (height, width) = (
             x.reshape((channels, height, width, frames * clips)),
@@ -84,6 +99,11 @@ def logits(xp: Any, parameters: Sequence[Any], rows: Any, kept: Any = 1) -> Any:
         x = x + _rectified(
             xp, _product(xp, W, [padded[:, t : t + frames] for t in range(3)], frames, clips), bias, (0, 1)
         )
-    W, bias = layers[-1]
-    means = xp.mean(x.reshape((_shape(W)[1], frames // SEGMENTS, clips)), axis=1)
+    return x
+
+
+def logits(xp: Any, parameters: Sequence[Any], rows: Any, kept: Any = 1) -> Any:
+    """(clips, classes) from views. Dropout multiplies the (clips, values) of the last layer by ``kept``."""
+    x, (W, bias) = codes(xp, parameters, rows), parameters[-2:]
+    means = xp.mean(x.reshape((_shape(W)[1], VIEW[0] // SEGMENTS, _shape(rows)[0])), axis=1)
     return xp.dot(means.T * kept, W.T) + bias
