@@ -17,8 +17,8 @@ from reproduction.datasets.user import write_rows
 from reproduction.errors import UserError
 from reproduction.experiments.lips import paper, tables
 from reproduction.experiments.lips.own import own_method
-from reproduction.experiments.lips.protocol import Describe, Descriptor, Outcome
-from reproduction.experiments.lips.registry import methods
+from reproduction.experiments.lips.protocol import Describe, Descriptor, Outcome, Row
+from reproduction.experiments.lips.registry import RETIRED, methods
 from reproduction.experiments.lips.scores import Folds, Scores, model_name, split
 from reproduction.experiments.lips.splits import PROTOCOLS, parts_of
 from reproduction.running.codec import as_json, encode
@@ -38,11 +38,16 @@ class Described:
         say("\n".join(self.clips.remarks()))
         self.methods = {name: paper.under(this.reading, method) for name, method in methods().items()}
         self.marks = {name: paper.mark(this.reading, one, flags.budget) for name, one in methods().items()}
+        self.marks |= dict.fromkeys(RETIRED, "")
         describing = lbptop_flags.given(flags, lbptop_flags.DESCRIBING)
         file, estimator = getattr(flags, "features", None), getattr(flags, "method", None)
         if describing or file or estimator:
             given = read_features(file, self.clips.names.tolist()) if file else None
             self.methods[OWN], self.marks[OWN] = own_method(describing, file, given, estimator)
+
+    @property
+    def rows(self) -> dict[str, Row]:
+        return self.methods | RETIRED
 
     def _describe(self, how: Any) -> Descriptors:
         how = encode(how) if isinstance(how, Descriptor) else how
@@ -107,7 +112,7 @@ class CorpusRun:
         corpus, clips, ran = (
             self.described.corpus,
             self.described.clips,
-            {m: self.described.methods[m] for m in done},
+            {m: self.described.rows[m] for m in done},
         )
         tested = np.concatenate([self.parts[one].tested for one in parts])
         return Scores(
@@ -129,7 +134,7 @@ class CorpusRun:
             say(f"No table is written: this run lacks {', '.join(lacking)}.{advice * (not self.flags.keep)}")
             return None
         done = {
-            name: some for name in self.described.methods if len(some := self._done(name)) == len(self.parts)
+            name: some for name in self.described.rows if len(some := self._done(name)) == len(self.parts)
         }
         scores = self._scores(done, self.parts)
         used = [model for some in done.values() for model in some.values()]

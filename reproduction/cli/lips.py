@@ -34,24 +34,17 @@ def _sizes(flags: argparse.Namespace) -> Sizes:
     return paper.BUDGETS[flags.budget].sizes
 
 
-def _names(described: Described, protocol: str) -> list[str]:
-    """Only where a speaker is left out is there anything to adapt to."""
+def _names(described: Described) -> list[str]:
     flags, known = described.this.flags, described.methods
     names = flags.methods or [name for name in known if known[name].track in described.this.tracks]
-    if protocol != "loso" and (adapted := [name for name in flags.methods or () if known[name].adapted]):
-        raise UserError(f"--methods {adapted[0]} adapts to a new speaker, so it needs --protocol loso.")
-    return [
-        name
-        for name in known
-        if name == OWN or (name in names and (protocol == "loso" or not known[name].adapted))
-    ]
+    return [name for name in known if name == OWN or name in names]
 
 
 def _as_published(described: Described) -> list[CorpusRun]:
     """Further runs, for the methods whose published figure left no speaker out."""
     runs, corpus = [], described.corpus
     for protocol in list(PROTOCOLS)[1:]:
-        asked = {name: described.methods[name] for name in _names(described, "loso")}
+        asked = {name: described.methods[name] for name in _names(described)}
         if names := [
             n
             for n, m in asked.items()
@@ -122,7 +115,7 @@ def ouluvs_loso(request: Request) -> None:
         beside = this.folder / f"{corpus.name}.preview.png"
         write_sheet(corpus, flags, this.cache, beside if flags.preview is True else flags.preview)
     described = Described(this, corpus)
-    runs = [CorpusRun(described, protocol, _names(described, protocol), flags.speakers)]
+    runs = [CorpusRun(described, protocol, _names(described), flags.speakers)]
     if corpus.name == "ouluvs" and not flags.protocol:
         runs += _as_published(described)
     if "ouluvs" in (scores := _read_lips(this, runs)):
@@ -143,5 +136,5 @@ def table5(request: Request) -> None:
             missing.append(name)
     runs = []
     for described in (Described(this, corpus) for corpus in corpora):
-        runs += [CorpusRun(described, "loso", _names(described, "loso")), *_as_published(described)]
+        runs += [CorpusRun(described, "loso", _names(described)), *_as_published(described)]
     _table5(this, _read_lips(this, runs), missing)

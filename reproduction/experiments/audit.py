@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from reproduction.experiments.costs.tables import comparisons, stored_errors
-from reproduction.experiments.lips.registry import methods
+from reproduction.experiments.lips.registry import RETIRED, methods
 from reproduction.experiments.mnist.budgets import BUDGETS
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import TABLES
@@ -62,7 +62,7 @@ def _from_predictions(number: int, table: Stored) -> Pairs:
 def _from_runs(name: str, table: Stored) -> Pairs:
     cells = {cell.id: cell for cell in table.cells if cell.runs}
     yield from ((f"cell {id}", cell, cell.mean_of(cell.runs)) for id, cell in cells.items())
-    for method, entry in methods().items():
+    for method, entry in (methods() | RETIRED).items():
         if name.startswith("lipreading/") and (stated := table.details.get(f"{method}_minus_svm")):
             yield (
                 f"the test of {method}",

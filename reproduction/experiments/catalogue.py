@@ -34,7 +34,7 @@ CLAIMS: dict[str, Rule] = {
     "Ours: with few labels, reconstruction lowers the error": rivals.reconstruction,
     "Ours: on tables it is as good as untuned boosting or an SVM": rivals.on_tables,
     "Ours: the improved swarm beats a random search": searches.swarm_against_random,
-    "Ours: the improved mSDA beats an SVM on the same lip descriptors": lips.improved_lips,
+    "Ours: the convolutional reader beats Zhao et al.'s baseline": lips.improved_lips,
 }
 #: The part of an id that each text of a row or a column stands for. Any other stands for itself.
 #: These words are those of format version 1, whose cells have no id, and never change.

@@ -9,6 +9,8 @@ import pytest
 
 from reproduction import ouluvs_loso, table1, table5
 from reproduction.experiments.lips.registry import methods
+from reproduction.learning.lips import procedure
+from reproduction.models.lips import layers
 
 #: The convolutional reader is slow to compile, and has tests of its own.
 METHODS = {name: method for name, method in methods().items() if "reader" not in name}
@@ -56,13 +58,11 @@ def test_the_demo_is_labelled_and_its_figures_fit_together(demo):
         assert cell["value"] == pytest.approx(100 * confusion.trace() / confusion.sum())
         assert len(cell["runs"]) == len(document["details"]["speakers"])
     values = {cell["id"]: cell["value"] for cell in document["cells"]}
-    pooled, msda, chosen, improved = map(values.get, ("pooled", "msda", "chosen_svm", "improved_msda"))
-    assert min(values["segmented"], values["zhao"], values["tsrvf"], chosen, improved) > 70
+    pooled, msda = values["pooled"], values["msda"]
+    assert min(values["segmented"], values["zhao"], values["tsrvf"]) > 70
     assert [cell["track"] for cell in document["cells"]] == [method.track for method in METHODS.values()]
-    assert all(("speaker-adapted" in cell["row"]) == ("adapted" in cell["id"]) for cell in document["cells"])
     clips = pd.read_csv(demo / "lipreading/demo_predictions.csv")
     assert values == pytest.approx({name: 100 * (clips[name] == clips.label).mean() for name in values})
-    assert document["details"]["improved_msda_minus_svm"]["difference"] == pytest.approx(improved - chosen)
     assert document["details"]["msda_minus_svm"]["difference"] == pytest.approx(msda - pooled)
 
 
@@ -92,7 +92,11 @@ def test_a_table_built_speaker_by_speaker_is_the_whole_one(demo, tmp_path, capsy
     assert stored[0] == stored[1] != set()
 
 
-def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
+def untrained(X, known, classes, settings, *rest) -> list[np.ndarray]:
+    return [np.zeros(shape, "f") for shape in layers.shapes(settings.widths, classes)]
+
+
+def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys, monkeypatch):
     rng = np.random.default_rng(0)
     for speaker in ("P001", "P002", "P003"):
         for name in ("Hello1", "Hello2", "Hello3", "Thank1", "Thank3", "Thank4", "Thank2"):
@@ -131,7 +135,11 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys):
     assert (baseline["value"], baseline["published"], proposed["published"]) == (100, 62.4, 67.3)
     assert proposed["verdict"] == "not comparable"
 
-    assert ouluvs_loso.main([*flags, "--skip-bad", "--methods", "chosen_svm", "improved_msda"]) == 0
+    # These networks are silent, so no graph is compiled, and the LBP-TOP classifier decides.
+    monkeypatch.setattr(procedure, "network", untrained)
+    assert (
+        ouluvs_loso.main([*flags, "--skip-bad", "--jobs", "1", "--methods", "reader", "reader_linear"]) == 0
+    )
     *paper, baseline, proposed = read(tmp_path / "sui2017/table5.json")["cells"]
     assert [cell["value"] for cell in paper] == [None] * 4
     assert (baseline["track"], baseline["value"], proposed["published"]) == ("improved", 100, 67.3)

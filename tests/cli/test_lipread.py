@@ -10,18 +10,21 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pandas as pd
+import pytensor
 import pytest
 from scipy.signal import correlate
+from scipy.stats import zscore
 from skimage.data import astronaut
 
 from reproduction import LipReader, lipread
 from reproduction.cli.lipread import CORPORA
 from reproduction.datasets import lips
 from reproduction.datasets.lips import demo
-from reproduction.experiments.lips import convolutional
-from reproduction.experiments.lips.protocol import Fold
+from reproduction.experiments.lips import convolutional, tables
+from reproduction.experiments.lips.protocol import Fold, Outcome
 from reproduction.learning.lips import procedure, reader
 from reproduction.models.lips import layers, training, views
+from reproduction.running.runner import Runner
 from reproduction.running.timing import READER_STEP
 
 ROOT = Path(__file__).parents[2]
@@ -127,6 +130,16 @@ def test_nothing_is_learned_from_the_held_out_speaker(X, new_runner, monkeypatch
     assert clean.chosen.losses
 
 
+def test_the_folds_share_one_array_and_a_set_shares_its_search(X, new_runner, monkeypatch):
+    monkeypatch.setitem(convolutional.BUDGETS, "smoke", procedure.Effort(candidates=2))
+    monkeypatch.setattr(procedure, "network", leaning)
+    runner = new_runner()
+    for speaker in (1, 4):
+        convolutional.Reading().train(runner, X, Fold(SPEAKERS, Y, speaker), "smoke", 0)
+    assert all(call[0] is X for call in runner.pool.calls)
+    assert len(runner.pool.calls) == (2 + 1) + 2 * (1 + 1)  # networks and linear classifiers
+
+
 def test_jax_trains_the_same_network(X):
     pytest.importorskip("jax")
     settings = training.Convolution(learning_rate=1e-3)
@@ -146,6 +159,48 @@ def test_the_first_layer_is_scipys_strided_correlation(monkeypatch):
     layers.logits(np, parameters, clip.reshape(1, -1))
     expected = correlate(clip, parameters[0].reshape(2, 3, 3, 3)[1, ..., :1], "valid")[::2, ::2]
     np.testing.assert_allclose(seen[0][1].ravel(), expected.ravel(), atol=1e-9)
+
+
+def test_a_layer_is_standardised_and_the_motion_is_that_of_the_frames():
+    rng = np.random.default_rng(0)
+    x, bias = rng.normal(30, 10, (3, 50, 2)), rng.normal(size=3)
+    expected = np.maximum(0, zscore(x, axis=1) + bias[:, None, None])
+    np.testing.assert_allclose(layers._rectified(np, x, bias, (1,)), expected, atol=1e-3)
+    clip = rng.normal(0, 10, (23 * 31, 12))
+    changes = clip - clip.mean(axis=1, keepdims=True), np.diff(clip, prepend=clip[:, :1])
+    for made, change in zip(layers.motion(np, clip.reshape(1, -1)), changes, strict=True):
+        np.testing.assert_allclose(made[0], change.ravel() / np.sqrt(np.mean(change**2)), atol=1e-3)
+
+
+def test_pretraining_decodes_each_clean_frame_from_its_noisy_code():
+    rng, loss = np.random.default_rng(0), training.denoising_loss((2, 2, 2, 3), 2)
+    *parameters, x, draws = (
+        rng.normal(size=p.type.shape).astype("f") for p in loss.parameters + loss.feeds[:2]
+    )
+    function = pytensor.function(loss.parameters + loss.feeds, loss.value, pytensor.compile.Mode("py", None))
+    frames = x[0].reshape(-1, 12) - x[0].reshape(-1, 12).mean(axis=1, keepdims=True)
+    codes = layers.codes(np, parameters, x[:1] + training.NOISE * draws[:1])[..., 0]
+    expected = np.mean((parameters[-2] @ codes + parameters[-1][:, None] - frames / frames.std()) ** 2)
+    assert function(*parameters, x, draws, np.array([1, 0], "f")) == pytest.approx(expected, rel=1e-3)
+
+
+def leaning(X, known, classes, settings, steps, seed, backend) -> list[np.ndarray]:
+    """A network that ignores the clip. Pre-training adds ``seed`` − 1 to the logit of class 0."""
+    parameters = [np.zeros(shape, "f") for shape in layers.shapes(settings.widths, classes)]
+    parameters[-1][0] = (seed - 1) * bool(settings.pretraining)
+    return parameters
+
+
+@pytest.mark.parametrize(("gain", "kept"), [(1, True), (0, False), (-1, False)])
+def test_pretraining_is_kept_only_if_the_validation_clips_favour_it(X, monkeypatch, gain, kept):
+    monkeypatch.setattr(procedure, "network", leaning)
+    known, held = procedure.Clips.of(Y, slice(20, None)), procedure.Clips.of(Y, slice(4))
+    chosen = procedure.search(Runner("c"), X, known, held, 5, procedure.Effort(candidates=6), seed=gain + 1)
+    assert chosen.losses == pytest.approx([np.log(5)] * 5)
+    assert chosen.pretrained_loss == pytest.approx(np.log(4 + np.exp(gain)) - gain)
+    assert bool(chosen.settings.pretraining) == kept
+    _, table = tables._searches(dict.fromkeys(["ann", "bob"], Outcome(Y, chosen=chosen)))
+    assert re.search(rf"ann, bob .* {chosen.pretrained_loss:.3f} +\| {'yes' if kept else 'no'} ", table)
 
 
 @pytest.mark.parametrize("seconds", [1, 120, 450, 5000])

@@ -106,7 +106,6 @@ def test_what_cannot_be_used_is_named(run, tree, tmp_path, capsys):
         (["--method", "sklearn.linear_model:Ridge"], "must predict one of the training classes"),
         (["--radius", "0"], "radius must be"),
         (["--box", "0", "0", "0", "5"], "is empty"),
-        (["--protocol", "repetition", "--methods", "adapted_svm"], "needs --protocol loso"),
         (["--corpus", "folder", "--data-dir", tree, *BOX, "--protocol", "dependent"], "synthetic1 has 2"),
     ]:
         assert run("--corpus", "demo", "--methods", "pooled", *words) == 2

@@ -48,7 +48,7 @@ def test_an_edit_anywhere_in_the_code_is_a_miss(copy_of_the_code):
 
     (copy_of_the_code / "own.py").write_text("def total(X) -> float:\n    return X.sum()\n")
     assert [run(), run()] == ["miss", "hit"]
-    nested = "reproduction/experiments/lips/kernels.py", "lbptop/_kernel.py"
+    nested = "reproduction/experiments/lips/svm.py", "lbptop/_kernel.py"
     for path in [*nested, next(copy_of_the_code.rglob("*.hpp")), "own.py"]:
         with (copy_of_the_code / path).open("a") as file:
             file.write("\n")

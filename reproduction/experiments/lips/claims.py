@@ -13,9 +13,9 @@ from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 MARGIN = 5
 
 
-def _against_svm(tables: Tables, network: str, svm: str, *others: str) -> Verdict:
+def _against(tables: Tables, network: str, baseline: str, *others: str) -> Verdict:
     """The cells of ``others`` are only drawn."""
-    ids = (network, svm, *others)
+    ids = (network, baseline, *others)
     stored = {title: evidence(tables, f"lipreading/{name}", *ids) for name, title in CORPORA.items()}
     found = {title: table for title, table in stored.items() if table}
     if real := found.get("OuluVS"):
@@ -26,7 +26,7 @@ def _against_svm(tables: Tables, network: str, svm: str, *others: str) -> Verdic
         how = f"{gain.text(1)} points, {table.budget} budget" + f", reading {table.reading}" * (
             network == "msda"
         )
-        words.append(f"{cells[network].value:.1f}% against {cells[svm].value:.1f}% on {title} ({how})")
+        words.append(f"{cells[network].value:.1f}% against {cells[baseline].value:.1f}% on {title} ({how})")
         points |= {f"{title}: {cells[one].row}": cells[one] for one in ids}
         gains.append(gain)
     paths, accuracy = [table.path for table in found.values()], f"accuracy is {', and '.join(words)}."
@@ -45,7 +45,7 @@ def _against_svm(tables: Tables, network: str, svm: str, *others: str) -> Verdic
 def lip_reading(tables: Tables) -> Verdict:
     """Confirmed if a t-test paired by OuluVS's speakers puts it ahead of an SVM on the same descriptors.
     Refuted if it puts it behind."""
-    verdict = _against_svm(tables, "msda", "pooled", "segmented")
+    verdict = _against(tables, "msda", "pooled", "segmented")
     baseline, *_, theirs = (float(figure) for _, figure in printed("sui2017", 5)[1:])
     text = f"{verdict.text} The paper claims {theirs - baseline:.1f} points over a baseline that it quotes."
     if ours := [f"{cell.value:.1f}%" for cell in verdict.points.values() if cell.id == "segmented"]:
@@ -54,9 +54,8 @@ def lip_reading(tables: Tables) -> Verdict:
 
 
 def improved_lips(tables: Tables) -> Verdict:
-    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead, with no speaker adaptation. Refuted if
-    it puts it behind."""
-    return _against_svm(tables, "improved_msda", "chosen_svm")
+    """Confirmed if a t-test paired by OuluVS's speakers puts it ahead. Refuted if it puts it behind."""
+    return _against(tables, "reader", "zhao", "reader_networks", "reader_linear")
 
 
 def zhao_on_avletters(tables: Tables) -> Verdict:

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reproduction.datasets.splits import Data
 from reproduction.experiments.lips.protocol import Describe, Fold, Method, Outcome
 from reproduction.learning.lips import procedure
-from reproduction.learning.lips.procedure import Effort
+from reproduction.learning.lips.procedure import Clips, Effort
 from reproduction.learning.lips.reader import row_of
 from reproduction.running.runner import Runner
 
@@ -21,12 +20,12 @@ BUDGETS = {
 SEARCHES = 3
 
 
-def search_data(X: np.ndarray, fold: Fold) -> Data:
+def search_clips(fold: Fold) -> tuple[Clips, Clips]:
     """The speakers outside the held-out one's set. Every third of them validates."""
     speakers = np.unique(fold.speakers[fold.speakers % SEARCHES != fold.held_out % SEARCHES])
     held = np.isin(fold.speakers, speakers[1::3])
     known = np.isin(fold.speakers, speakers) & ~held
-    return Data(X[known], fold.y[known], X[held], fold.y[held])
+    return Clips.of(fold.y, known), Clips.of(fold.y, held)
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,9 @@ class Reading:
     def train(self, runner: Runner, features: np.ndarray, fold: Fold, budget: str, seed: int) -> Outcome:
         classes, effort, known = np.unique(fold.y[fold.known]), BUDGETS[budget], fold.known
         fold = replace(fold, y=np.where(known, np.searchsorted(classes, fold.y), -1))
-        chosen = procedure.Chosen()
-        if effort.candidates:
-            chosen = procedure.search(runner, search_data(features, fold), len(classes), effort, seed)
+        chosen = procedure.search(runner, features, *search_clips(fold), len(classes), effort, seed)
         reader = procedure.trained(
-            runner, Data(features[known], fold.y[known]), len(classes), chosen, effort, seed
+            runner, features, Clips.of(fold.y, known), len(classes), chosen, effort, seed
         )
         reader = reader if self.share is None else replace(reader, share=self.share)
         return Outcome(classes[reader.probabilities(features[~known]).argmax(axis=1)], chosen=chosen)
@@ -58,6 +55,8 @@ class Reading:
         return (effort.training_seconds + effort.search_seconds / 4) * (self.share is None)
 
 
-READER = Method("Convolutional reader", "improved", Reading(), baseline="zhao")
+READER = Method("Convolutional reader", "improved", Reading(), baseline="zhao", printed_row=4)
 NETWORKS = Method("Its networks alone", "improved", Reading(share=0), baseline="reader")
-LINEAR = Method("Its LBP-TOP classifier alone", "improved", Reading(share=1), baseline="reader")
+LINEAR = Method(
+    "Its LBP-TOP classifier alone", "improved", Reading(share=1), baseline="reader", printed_row=1
+)

@@ -14,9 +14,9 @@ import numpy as np
 from sklearn.base import clone
 
 from reproduction.errors import UserError
-from reproduction.experiments.lips.kernels import train_svm
 from reproduction.experiments.lips.paper import BUDGETS
 from reproduction.experiments.lips.protocol import Describe, Descriptor, Fold, Method, Outcome
+from reproduction.experiments.lips.svm import train_svm
 from reproduction.files import sha256
 from reproduction.running.runner import Runner
 from reproduction.running.store import key_of

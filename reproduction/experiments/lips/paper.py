@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.preprocessing import MinMaxScaler
 
 from reproduction.datasets.splits import Data
-from reproduction.experiments.lips.kernels import train_svm
 from reproduction.experiments.lips.protocol import Describe, Descriptor, Fold, Method, OneTask, Outcome
+from reproduction.experiments.lips.svm import train_svm
 from reproduction.experiments.pso_msda import Swarm, search, train_best
 from reproduction.experiments.reading import Reading, Sizes
 from reproduction.experiments.training import Training

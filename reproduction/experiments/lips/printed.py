@@ -64,7 +64,8 @@ def table5(scores: Sequence[Scores], missing: Sequence[str], budget: str, readin
         f"# Table 5: accuracy (%) on OuluVS, one speaker left out, {budget} budget, reading {reading}",
         markdown_table(beside),
         "‡ Training and test share speakers, in ours too. The paper track's first three rows are our reading "
-        "of papers that we do not hold. The improved track's baseline is an SVM on its chosen descriptors.",
+        "of papers that we do not hold. In the improved track the last row is the convolutional reader, "
+        "and the first is its LBP-TOP classifier alone.",
     ]
     if absent := ", ".join(CORPORA[name] for name in missing):
         paragraphs.append(f"Not run, as no --data-dir holds them: {absent}.")

@@ -61,7 +61,10 @@ class Fold:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A class for each clip of the held-out speaker, and whichever of these choices the method makes."""
+    """A class for each clip of the held-out speaker, and whichever of these choices the method makes.
+
+    Only the stored models of a :class:`Retired` method have ``descriptors`` and ``shares``.
+    """
 
     predictions: np.ndarray
     descriptors: str | None = None
@@ -94,7 +97,7 @@ class Method:
     """It is tested against its ``baseline``, and judged against a ``printed_row`` of Table 5, from 1.
 
     That row's figure used the ``printed_protocol``. ``elsewhere`` is a folder of ``paper_tables`` with its
-    figures on other corpora. An ``adapted`` method uses the held-out speaker's other clips.
+    figures on other corpora.
     """
 
     title: str
@@ -102,9 +105,23 @@ class Method:
     learner: Learner
     baseline: str | None = None
     printed_row: int | None = None
-    adapted: bool = False
     printed_protocol: str = "loso"
     elsewhere: str | None = None
+
+
+@dataclass(frozen=True)
+class Retired:
+    """A method that cannot be trained. Its stored models still give a row, as a :class:`Method`'s do."""
+
+    title: str
+    baseline: str | None = None
+    printed_row: int | None = None
+    track: str = "improved"
+    printed_protocol: str = "loso"
+    elsewhere: str | None = None
+
+
+Row = Method | Retired
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from pkgutil import resolve_name
 
-from reproduction.experiments.lips.protocol import Method
+from reproduction.experiments.lips.protocol import Method, Retired
 
 #: Each method's name, and where its :class:`Method` stands, in the order of the tables.
 METHODS = {
@@ -13,13 +13,16 @@ METHODS = {
     "patterns": "reproduction.experiments.lips.patterns:BOOSTING",
     "tsrvf": "reproduction.experiments.lips.trajectories:TSRVF",
     "unaligned": "reproduction.experiments.lips.trajectories:UNALIGNED",
-    "chosen_svm": "reproduction.experiments.lips.improved:SVM",
-    "improved_msda": "reproduction.experiments.lips.improved:NETWORK",
     "reader": "reproduction.experiments.lips.convolutional:READER",
     "reader_networks": "reproduction.experiments.lips.convolutional:NETWORKS",
     "reader_linear": "reproduction.experiments.lips.convolutional:LINEAR",
-    "adapted_svm": "reproduction.experiments.lips.improved:ADAPTED_SVM",
-    "adapted_msda": "reproduction.experiments.lips.improved:ADAPTED_NETWORK",
+}
+#: Users may hold finished models of these.
+RETIRED = {
+    "chosen_svm": Retired("SVM, chosen descriptors", printed_row=1),
+    "improved_msda": Retired("Improved mSDA, chosen descriptors", "chosen_svm", printed_row=4),
+    "adapted_svm": Retired("SVM, speaker-adapted"),
+    "adapted_msda": Retired("Improved mSDA, speaker-adapted", "adapted_svm"),
 }
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix
 
 from reproduction.datasets.lips import Corpus, Descriptors
-from reproduction.experiments.lips.protocol import Method, Outcome
+from reproduction.experiments.lips.protocol import Outcome, Row
 from reproduction.report.cells import Cell, Difference, paired_test
 from reproduction.report.tables import printed
 
@@ -41,7 +41,7 @@ def split(speakers: Sequence[str], file: str, folds: Folds) -> dict[str, Folds]:
     }
 
 
-def published(method: Method, corpus: str, protocol: str) -> float | None:
+def published(method: Row, corpus: str, protocol: str) -> float | None:
     """The method's figure on this corpus under this protocol, if a paper prints one."""
     if corpus == "ouluvs" and method.printed_row and protocol == method.printed_protocol:
         return float(printed("sui2017", 5)[method.printed_row][1])
@@ -56,7 +56,7 @@ class Scores:
 
     corpus: Corpus
     clips: Descriptors
-    methods: Mapping[str, Method]
+    methods: Mapping[str, Row]
     outcomes: Mapping[str, Mapping[str, Outcome]]
     tested: np.ndarray
     protocol: str

@@ -1,12 +1,11 @@
 """The files of one corpus under one protocol: its table, its predictions and its figure."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
-from reproduction.experiments.lips.protocol import Outcome
+from reproduction.experiments.lips.protocol import Outcome, Retired
 from reproduction.experiments.lips.scores import Scores
 from reproduction.experiments.lips.splits import PROTOCOLS
 from reproduction.report.cells import Difference
@@ -14,9 +13,9 @@ from reproduction.report.confusion import draw_confusions
 from reproduction.report.tables import TRACKS, Grid, Table, markdown_table, plain
 from reproduction.running.codec import encode
 
-ADAPTED = (
-    "Speaker-adapted rows remove each speaker's mean descriptor. That uses the held-out speaker's unlabelled "
-    "clips, so they are not comparable with the other rows."
+STORED = (
+    "The rows on chosen descriptors, and the speaker-adapted ones, come from stored models and cannot be "
+    "trained again. The latter used the held-out speaker's unlabelled clips, so compare them with no others."
 )
 OUR_READING = "We do not hold the papers of the rows marked *our reading*; see `docs/lip-reading.md`."
 
@@ -42,7 +41,7 @@ def notes(scores: Scores) -> list[str]:
     absent = [track for track in TRACKS if all(method.track != track for method in ran)]
     return [
         "Intervals are Student's, over the speakers, and the t-tests are paired by speaker.",
-        *[ADAPTED] * any(method.adapted for method in ran),
+        *[STORED] * any(isinstance(method, Retired) for method in ran),
         *[OUR_READING] * any(method.title.endswith("our reading") for method in ran),
         *(f"The {track} track is not run; `--track both` runs it too." for track in absent),
     ]
@@ -61,17 +60,28 @@ def _choices(outcome: Outcome) -> object:
     return chosen.pop("settings", {}) | chosen
 
 
-def _descriptors(outcomes: Sequence[Outcome]) -> list[str]:
-    """What the folds made of the descriptors. A stored fold without ``shares`` chose a single one."""
-    if not (shares := [outcome.shares for outcome in outcomes if outcome.shares]):
-        counts = Counter(outcome.descriptors for outcome in outcomes)
-        chosen = "; ".join(f"{kind} ({count})" for kind, count in counts.most_common())
-        return [f"The descriptors that the folds chose, without adaptation: {chosen}."]
-    grid = [["Trait", "Groups", "% of the weight"]]
-    for trait, values in shares[0].items():
-        grid += ([trait, one, f"{np.mean([fold[trait][one] for fold in shares]):.0f}"] for one in values)
-    lead = "The mean weight that the folds gave to the groups of their features, without adaptation:"
-    return [lead, markdown_table(grid)]
+def _searches(outcomes: Mapping[str, Outcome]) -> list[str]:
+    """What the reader's searches chose, if it had any. Folds that share a search share a row."""
+    found: dict[tuple[str, ...], list[str]] = {}
+    for part, outcome in outcomes.items():
+        if (chosen := outcome.chosen) and chosen.losses:
+            settings, losses = chosen.settings, (chosen.losses[0], min(chosen.losses), chosen.pretrained_loss)
+            row = (
+                "-".join(map(str, settings.widths)),
+                *(f"{one:g}" for one in (settings.learning_rate, settings.dropout, settings.augmentation)),
+                *("not run" if loss is None else f"{loss:.3f}" for loss in losses),
+                "yes" if settings.pretraining else "no",
+                f"{chosen.share:g}",
+            )
+            found.setdefault(row, []).append(plain(part))
+    header = ["Held out", "Widths", "Rate", "Dropout", "Augmentation", "Default's loss", "Swarm's loss"]
+    header += ["Pre-trained loss", "Pre-training kept", "Share of LBP-TOP"]
+    lead = (
+        "What the reader's searches chose. A loss is one short network's log loss on validation speakers: "
+        "at the defaults, at the swarm's best settings, and at those with denoising pre-training."
+    )
+    grid = [header, *([", ".join(parts), *row] for row, parts in found.items())]
+    return [lead, markdown_table(grid)] * bool(found)
 
 
 def by_speaker(scores: Scores) -> Grid:
@@ -104,8 +114,7 @@ def corpus_table(scores: Scores, settings: object) -> Table:
         f"speakers. {' '.join(notes(scores))}",
     ]
     paragraphs += [*judged(scores), speakers_table(scores)]
-    if "chosen_svm" in scores.outcomes and scores.protocol != "dependent":
-        paragraphs += _descriptors(list(scores.outcomes["chosen_svm"].values()))
+    paragraphs += _searches(scores.outcomes.get("reader", {}))
     if skipped:
         listing = (f"- {plain(name)}: {plain(cause)}" for name, cause in skipped.items())
         paragraphs += ["These clips were skipped:", "\n".join(listing)]
@@ -126,6 +135,5 @@ def corpus_table(scores: Scores, settings: object) -> Table:
 
 def draw_confusion(scores: Scores, path: Path) -> None:
     title = f"Confusion on {scores.corpus.title}, {PROTOCOLS[scores.protocol]}, {scores.budget} budget"
-    shown = {name: method for name, method in scores.methods.items() if not method.adapted} or scores.methods
-    matrices = {method.title: scores.confusion(name) for name, method in shown.items()}
+    matrices = {method.title: scores.confusion(name) for name, method in scores.methods.items()}
     draw_confusions(matrices, scores.corpus.classes, title, path)

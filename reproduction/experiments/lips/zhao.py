@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.svm import SVC
 
-from reproduction.experiments.lips.kernels import tuned_svm
 from reproduction.experiments.lips.protocol import Descriptor, Fold, Method, OneTask, Outcome
+from reproduction.experiments.lips.svm import tuned_svm
 
 #: All histograms are much alike, so their kernel varies little and needs a high C.
 PENALTIES = (1.0, 10.0, 100.0, 1000.0)

@@ -10,11 +10,10 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from lbptop import ClipError
-from reproduction.datasets.splits import Data
 from reproduction.errors import UserError
 from reproduction.learning.fitting import hold_out
 from reproduction.learning.lips import procedure
-from reproduction.learning.lips.procedure import Chosen, Effort
+from reproduction.learning.lips.procedure import Chosen, Clips, Effort
 from reproduction.learning.lips.reader import Reader, row_of
 from reproduction.models.backends import backend_and_device
 from reproduction.models.checks import check_number, draw_seed
@@ -32,8 +31,8 @@ def fit_reader(
     if effort.candidates:
         groups = groups if groups is not None and len(set(groups.tolist())) > 1 else None
         known, held = hold_out(len(y), y, groups, HELD_CLIPS, np.random.default_rng(seed))
-        chosen = procedure.search(runner, Data(X[known], y[known], X[held], y[held]), classes, effort, seed)
-    return procedure.trained(runner, Data(X, y), classes, chosen, effort, seed), chosen
+        chosen = procedure.search(runner, X, Clips.of(y, known), Clips.of(y, held), classes, effort, seed)
+    return procedure.trained(runner, X, Clips.of(y), classes, chosen, effort, seed), chosen
 
 
 def _rows(clips: Any) -> np.ndarray:
@@ -64,7 +63,8 @@ class LipReader(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : array of shape (classes,)
     best_params_ : dict
-        ``widths``, ``learning_rate``, ``dropout``, ``augmentation``, and the ``share`` of LBP-TOP.
+        ``widths``, ``learning_rate``, ``dropout``, ``augmentation``, the share of the epochs for
+        ``pretraining``, and the ``share`` of LBP-TOP.
     reader_ : Reader
     backend_ : str
 

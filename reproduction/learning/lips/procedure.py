@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from reproduction.datasets.splits import Data
 from reproduction.errors import DivergenceError
-from reproduction.learning.lips.reader import PIXELS, Reader, log_softmax
+from reproduction.learning.lips.reader import PIXELS, Reader, log_softmax, network_logits
 from reproduction.models.lips.training import BATCH, Convolution, train
 from reproduction.running.runner import Runner, Task
 from reproduction.running.timing import READER_STEP
@@ -87,17 +87,34 @@ class Chosen:
     pretrained_loss: float | None = None
 
 
+@dataclass(frozen=True)
+class Clips:
+    """Some ``rows`` of all the clips, with their classes. So all tasks can share one array."""
+
+    rows: np.ndarray
+    y: np.ndarray
+
+    @classmethod
+    def of(cls, y: np.ndarray, picked: np.ndarray | slice = slice(None)) -> "Clips":
+        return cls(np.arange(len(y))[picked], y[picked])
+
+
 def network(
-    data: Data, classes: int, settings: Convolution, steps: int, seed: int, backend: str
+    X: np.ndarray, known: Clips, classes: int, settings: Convolution, steps: int, seed: int, backend: str
 ) -> list[np.ndarray]:
-    epochs = int(np.clip(round(steps / ceil(len(data.y) / BATCH)), 1, MOST_EPOCHS))
-    return train(data.X[:, :PIXELS], data.y, classes, settings, epochs, seed, backend)
+    epochs = int(np.clip(round(steps / ceil(len(known.y) / BATCH)), 1, MOST_EPOCHS))
+    return train(X[known.rows, :PIXELS], known.y, classes, settings, epochs, seed, backend)
 
 
-def linear(data: Data, classes: int) -> Reader:
+def trial(X: np.ndarray, held: np.ndarray, *training: Any) -> np.ndarray:
+    """The logits of the ``held`` rows, by the ``network`` of these arguments."""
+    return network_logits([network(X, *training)], X[held])
+
+
+def linear(X: np.ndarray, known: Clips, classes: int) -> Reader:
     """Ridge regression on LBP-TOP, as a reader that has no network yet."""
-    X = data.X[:, PIXELS:].astype(float)
-    ridge = Ridge(PENALTY * X.var(axis=0).sum() + 1e-9).fit(X, GAIN * np.eye(classes)[data.y])
+    X = X[known.rows, PIXELS:].astype(float)
+    ridge = Ridge(PENALTY * X.var(axis=0).sum() + 1e-9).fit(X, GAIN * np.eye(classes)[known.y])
     return Reader([], ridge.coef_.T.astype(np.float32), ridge.intercept_.astype(np.float32), 1.0)
 
 
@@ -105,20 +122,21 @@ def _loss(logits: np.ndarray, y: np.ndarray) -> float:
     return -float(log_softmax(logits)[np.arange(len(y)), y].mean())
 
 
-def search(runner: Runner, data: Data, classes: int, effort: Effort, seed: int) -> Chosen:
+def search(
+    runner: Runner, X: np.ndarray, known: Clips, held: Clips, classes: int, effort: Effort, seed: int
+) -> Chosen:
     """The swarm starts at the default. The best network then settles the linear classifier's share."""
     if not effort.candidates:
         return Chosen()
-    reader, tried = runner.call(partial(linear, data, classes)), list[tuple[float, Convolution, np.ndarray]]()
-    pretrains = effort.candidates >= PRETRAINING_FROM
+    pretrains, tried = effort.candidates >= PRETRAINING_FROM, list[tuple[float, Convolution, np.ndarray]]()
 
     def loss_of(settings: Convolution) -> float:
-        call = partial(network, data, classes, settings, effort.trial_steps, seed, runner.backend)
-        [trained] = runner.attempt([Task(call, READER_STEP * effort.trial_steps)])
-        logits = np.zeros((len(data.y_val), classes))
-        if not isinstance(trained, DivergenceError):
-            logits = replace(reader, networks=[trained]).network_logits(data.X_val)
-        tried.append((_loss(logits, data.y_val), settings, logits))
+        call = partial(
+            trial, X, held.rows, known, classes, settings, effort.trial_steps, seed, runner.backend
+        )
+        [result] = runner.attempt([Task(call, READER_STEP * effort.trial_steps)])
+        logits = np.zeros((len(held.y), classes)) if isinstance(result, DivergenceError) else result
+        tried.append((_loss(logits, held.y), settings, logits))
         return tried[-1][0]
 
     def evaluate(position: np.ndarray, generation: int) -> Standing | None:
@@ -128,15 +146,18 @@ def search(runner: Runner, data: Data, classes: int, effort: Effort, seed: int) 
     fly(evaluate, Space(), np.random.default_rng(seed))
     losses, best = [loss for loss, _, _ in tried], partial(first_best, tried, lambda one: one[0])
     pretrained = loss_of(replace(best()[1], pretraining=PRETRAINING)) if pretrains else None
-    (_, settings, logits), other = best(), reader.linear_logits(data.X_val)
-    share = first_best(SHARES, lambda share: _loss((1 - share) * logits + share * other, data.y_val))
+    _, settings, logits = best()
+    other = runner.call(partial(linear, X, known, classes)).linear_logits(X[held.rows])
+    share = first_best(SHARES, lambda share: _loss((1 - share) * logits + share * other, held.y))
     return Chosen(settings, share, losses, pretrained)
 
 
-def trained(runner: Runner, data: Data, classes: int, chosen: Chosen, effort: Effort, seed: int) -> Reader:
+def trained(
+    runner: Runner, X: np.ndarray, known: Clips, classes: int, chosen: Chosen, effort: Effort, seed: int
+) -> Reader:
     seeds = np.random.SeedSequence(seed).generate_state(effort.networks).tolist()
-    calls = (
-        partial(network, data, classes, chosen.settings, effort.steps, one, runner.backend) for one in seeds
+    call = partial(network, X, known, classes, chosen.settings, effort.steps)
+    networks = runner.run(
+        Task(partial(call, one, runner.backend), READER_STEP * effort.steps) for one in seeds
     )
-    networks = runner.run(Task(call, READER_STEP * effort.steps) for call in calls)
-    return replace(runner.call(partial(linear, data, classes)), networks=networks, share=chosen.share)
+    return replace(runner.call(partial(linear, X, known, classes)), networks=networks, share=chosen.share)

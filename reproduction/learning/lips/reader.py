@@ -30,6 +30,16 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
 
+def network_logits(networks: Sequence[Sequence[np.ndarray]], X: np.ndarray) -> np.ndarray:
+    """The mean over the networks, and over each clip and its mirror image."""
+
+    def of(rows: np.ndarray) -> np.ndarray:
+        both = views.plain_views(rows[:, :PIXELS])
+        return np.mean([layers.logits(np, network, view) for network in networks for view in both], axis=0)
+
+    return np.concatenate([of(X[start : start + BLOCK]) for start in range(0, len(X), BLOCK)])
+
+
 @dataclass(frozen=True)
 class Reader:
     """``networks`` on the pixels, and a linear classifier on LBP-TOP, whose logits have this ``share``."""
@@ -39,20 +49,11 @@ class Reader:
     biases: np.ndarray
     share: float
 
-    def network_logits(self, X: np.ndarray) -> np.ndarray:
-        def of(rows: np.ndarray) -> np.ndarray:
-            both = views.plain_views(rows[:, :PIXELS])
-            return np.mean(
-                [layers.logits(np, network, view) for network in self.networks for view in both], axis=0
-            )
-
-        return np.concatenate([of(X[start : start + BLOCK]) for start in range(0, len(X), BLOCK)])
-
     def linear_logits(self, X: np.ndarray) -> np.ndarray:
         return X[:, PIXELS:] @ self.weights + self.biases
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        logits = (1 - self.share) * self.network_logits(X) + self.share * self.linear_logits(X)
+        logits = (1 - self.share) * network_logits(self.networks, X) + self.share * self.linear_logits(X)
         return np.exp(log_softmax(logits.astype(float)))
 
 

@@ -2,14 +2,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.special import logit
-from sklearn.decomposition import PCA
 
 from reproduction import FineTunedClassifier
 from reproduction.datasets.lips import Descriptors
 from reproduction.datasets.splits import Data
 from reproduction.errors import UserError
-from reproduction.experiments.lips import kernels, paper
+from reproduction.experiments.lips import paper
 from reproduction.experiments.lips.protocol import Fold
 from reproduction.experiments.lips.registry import METHODS, methods
 from reproduction.experiments.lips.scores import Folds, split
@@ -27,19 +25,16 @@ BOB = np.flatnonzero(SPEAKERS == "bob")
 
 
 def outcome(runner, name, clips, speaker):
-    """The improved methods get noise for their second descriptor."""
-
-    def describe(descriptor):
-        return np.random.default_rng(1).random((48, 30), "f") if descriptor.frames else clips.features
-
     learner = methods()[name].learner
     return encode(
-        learner.train(runner, learner.features(describe, "smoke"), folds_of(clips)[speaker], "smoke", 0)
+        learner.train(
+            runner, learner.features(lambda _: clips.features, "smoke"), folds_of(clips)[speaker], "smoke", 0
+        )
     )
 
 
 @pytest.mark.parametrize("name", [name for name in METHODS if name not in ON_PIXELS])
-def test_only_an_adapted_method_learns_from_the_held_out_speaker(new_runner, monkeypatch, name):
+def test_no_method_learns_from_the_held_out_speaker(new_runner, monkeypatch, name):
     # Spoil the labels of all Bob's clips, and the features of all but his first three. Any use of them in
     # scaling, search, pre-training or stopping would move a choice or those three predictions.
     monkeypatch.setitem(
@@ -51,9 +46,8 @@ def test_only_an_adapted_method_learns_from_the_held_out_speaker(new_runner, mon
     both = CLIPS, replace(CLIPS, features=features, labels=labels)
     clean, spoiled = (outcome(new_runner(), name, clips, "bob") for clips in both)
     assert "msda" in name or clean["predictions"] == LABELS[BOB].tolist()
-    assert (clean.pop("predictions")[:3] == spoiled.pop("predictions")[:3]) != methods()[name].adapted
+    assert clean.pop("predictions")[:3] == spoiled.pop("predictions")[:3]
     assert clean == spoiled
-    assert clean.get("descriptors", "3 segments") == "3 segments"
     # Where Bob is a training speaker, the same comparison does notice.
     clean, spoiled = (outcome(new_runner(), name, clips, "ann") for clips in both)
     assert clean != spoiled
@@ -61,22 +55,6 @@ def test_only_an_adapted_method_learns_from_the_held_out_speaker(new_runner, mon
 
 def test_a_fold_holds_no_label_of_its_speaker():
     assert folds_of(CLIPS)["bob"].y.tolist() == np.where(SPEAKERS == "bob", -1, LABELS).tolist()
-
-
-def test_the_components_are_those_of_the_training_speakers():
-    scores = PCA(3).fit(FEATURES[SPEAKERS != "bob"]).transform(FEATURES)
-    variances = scores[SPEAKERS != "bob"].var(axis=0)
-    made = kernels.principal_components(FEATURES, folds_of(CLIPS)["bob"], 3)
-    expected = 1.7 * scores / np.sqrt(variances + variances.mean())
-    np.testing.assert_allclose(np.abs(logit(made)), np.abs(expected), atol=1e-3)
-
-
-def test_adapting_removes_what_all_of_a_speakers_clips_share():
-    accents = np.random.default_rng(2).normal(size=(4, 30)).astype("f").repeat(12, axis=0)
-    plain, accented = (
-        kernels.centred(X, folds_of(CLIPS)["bob"], True) for X in (FEATURES, FEATURES + accents)
-    )
-    np.testing.assert_allclose(plain, accented, atol=1e-5)
 
 
 def test_the_validation_rows_are_whole_training_speakers():

@@ -8,7 +8,7 @@ from scipy.linalg import eigvalsh, expm
 from sklearn.svm import SVC
 
 from reproduction.datasets.lips import demo
-from reproduction.experiments.lips import kernels, patterns, trajectories, zhao
+from reproduction.experiments.lips import patterns, svm, trajectories, zhao
 from reproduction.experiments.lips.protocol import Fold
 from reproduction.search.ties import first_best, ranked
 
@@ -94,4 +94,4 @@ def test_a_tie_goes_to_the_first_candidate_whatever_the_rounding():
     losses = {"a": 0.1 + 0.2, "nan": np.nan, "b": 0.3, "c": 0.2999}
     assert first_best("ab", losses.get) == "a"
     assert ranked(losses, losses.get) == ["c", "a", "b", "nan"]
-    assert kernels.train_svm(np.eye(2)[LABELS], FOLD, (10.0, 1.0, 100.0)).C == 1
+    assert svm.train_svm(np.eye(2)[LABELS], FOLD, (10.0, 1.0, 100.0)).C == 1
