@@ -13,6 +13,7 @@ from filelock import FileLock
 from pytensor.compile.mode import Mode, get_mode
 from pytensor.graph import Apply, FunctionGraph
 from pytensor.graph.rewriting.basic import in2out, node_rewriter
+from pytensor.link.basic import Linker
 from pytensor.link.vm import VMLinker
 from pytensor.tensor.math import Sum
 
@@ -125,10 +126,11 @@ class JaxProgram(Program):
         return state
 
 
-def plain_program(backend: str, step: Step, *rewrites: object) -> Program:
+def plain_program(backend: str, step: Step, *rewrites: object, linker: Linker | None = None) -> Program:
     mode = Mode(VMLinker(allow_gc=False, use_cloop=True), "fast_run") if backend == "c" else backend.upper()
     late = ((rewrite, LATE) for rewrite in (*rewrites, in2out(_sum_in_float32)))
     mode = get_mode(mode).excluding("BlasOpt").register(*late)
+    mode = Mode(linker, mode.provided_optimizer) if linker else mode
     if backend == "jax":
         return JaxProgram(step, mode)
     # Left alone, workers would race for PyTensor's lock at each module, and some would time out.

@@ -22,4 +22,5 @@ def fast_program(backend: str, step: Step) -> Program:
     if backend == "c":
         with suppress(NotImplementedError):
             return TiledProgram(step)
-    return plain_program(backend, step, *[rewrites.use_products] * (backend != "jax"))
+    linker = import_module(f"{__name__}.numba_nodes").NodeLinker() if backend == "numba" else None
+    return plain_program(backend, step, *[rewrites.use_products] * (backend != "jax"), linker=linker)
