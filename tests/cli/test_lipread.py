@@ -220,3 +220,12 @@ def test_a_picture_hides_no_clip_a_still_one_is_doubted_and_no_model_is_replaced
     (tmp_path / "o.npz").write_bytes((tutorial / "demo.reader").read_bytes())
     assert lipread.main(words) == 2
     assert "is a model, and would be lost" in capsys.readouterr().err
+
+
+def test_a_prediction_sees_each_end_of_a_clip_both_whole_and_cut():
+    ramp = np.repeat(np.linspace(0, 1, views.KEPT[0], dtype="f"), reader.PIXELS // views.KEPT[0])[None]
+    times = np.array([view[0, : views.VIEW[0]] for view in views.plain_views(ramp, views.TIMINGS)])
+    assert len(times) == 16
+    assert len(np.unique(times.round(4), axis=0)) == 8  # a mirror leaves the timing alone
+    np.testing.assert_allclose(np.unique(times[:, 0].round(3)), [0.02, 0.09], atol=0.01)
+    np.testing.assert_allclose(np.unique(times[:, -1].round(3)), [0.91, 0.98], atol=0.01)

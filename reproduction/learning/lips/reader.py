@@ -30,12 +30,14 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
 
 
-def network_logits(networks: Sequence[Sequence[np.ndarray]], X: np.ndarray) -> np.ndarray:
-    """The mean over the networks, and over each clip and its mirror image."""
+def network_logits(
+    networks: Sequence[Sequence[np.ndarray]], X: np.ndarray, timings: views.Timings = views.UNTIMED
+) -> np.ndarray:
+    """The mean over the networks, the ``timings``, and each clip and its mirror image."""
 
     def of(rows: np.ndarray) -> np.ndarray:
-        both = views.plain_views(rows[:, :PIXELS])
-        return np.mean([layers.logits(np, network, view) for network in networks for view in both], axis=0)
+        seen = views.plain_views(rows[:, :PIXELS], timings)
+        return np.mean([layers.logits(np, network, view) for network in networks for view in seen], axis=0)
 
     return np.concatenate([of(X[start : start + BLOCK]) for start in range(0, len(X), BLOCK)])
 
@@ -53,7 +55,9 @@ class Reader:
         return X[:, PIXELS:] @ self.weights + self.biases
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        logits = (1 - self.share) * network_logits(self.networks, X) + self.share * self.linear_logits(X)
+        logits = self.share * self.linear_logits(X)
+        if self.share < 1:
+            logits = logits + (1 - self.share) * network_logits(self.networks, X, views.TIMINGS)
         return np.exp(log_softmax(logits.astype(float)))
 
 

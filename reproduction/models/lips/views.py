@@ -1,5 +1,7 @@
 """A mouth clip as the network sees it: small, of one length, and in training warped at random."""
 
+from itertools import product
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,9 @@ import numpy as np
 KEPT, VIEW = (20, 30, 40), (12, 23, 31)
 #: At a strength of 1: the largest shift as a share of the width, zoom, tilt, and cut of either end.
 SHIFT, ZOOM, TILT, TRIM = 0.08, 0.15, 0.12, 0.15
+#: The two cuts and the warp of each timing over which a prediction is averaged, and of the clip as it is.
+TIMINGS, UNTIMED = tuple(product((-0.6, 0.6), repeat=3)), ((0.0, 0.0, 0.0),)
+Timings = tuple[tuple[float, ...], ...]
 
 
 def _resampling(times: np.ndarray, frames: int) -> np.ndarray:
@@ -54,6 +59,9 @@ def random_views(kept: np.ndarray, strength: float, rng: np.random.Generator) ->
     return views(kept, strength * rng.uniform(-1, 1, (len(kept), 8)), rng.random(len(kept)) < 0.5)
 
 
-def plain_views(kept: np.ndarray) -> list[np.ndarray]:
-    """Those over which a prediction is averaged: the clip as it is, and in a mirror."""
-    return [views(kept, np.zeros((len(kept), 8)), np.full(len(kept), mirror)) for mirror in (False, True)]
+def plain_views(kept: np.ndarray, timings: Timings = UNTIMED) -> list[np.ndarray]:
+    """The clips at each of the ``timings``, as they are and in a mirror."""
+    return [
+        views(kept, np.tile([0, 0, 0, 0, 0, *timing], (len(kept), 1)), np.full(len(kept), mirror))
+        for timing, mirror in product(timings, (False, True))
+    ]
