@@ -14,6 +14,7 @@ from lbptop import sheet
 from reproduction.cli.console import say
 from reproduction.datasets.lips import Corpus, Descriptors, describe_corpus
 from reproduction.datasets.lips.descriptors import read_mouth
+from reproduction.datasets.lips.folder import mouth_shown
 from reproduction.errors import UserError
 from reproduction.files import atomic, require_writable
 
@@ -29,6 +30,13 @@ def add_clip_flags(parser: argparse.ArgumentParser) -> None:
 
 def reading_of(flags: argparse.Namespace) -> dict[str, Any]:
     return lbptop_flags.given(flags, lbptop_flags.READING)
+
+
+def as_read(corpus: Corpus, flags: argparse.Namespace) -> Corpus:
+    """As ``--mouth`` says. Where no flag places the mouth, a user's folder is read as its clips show."""
+    if corpus.name == "folder" and not (flags.mouth or flags.box or flags.eyes):
+        return corpus.read_as(mouth_shown([clip.source for clip in corpus.clips]))
+    return corpus.read_as(flags.mouth)
 
 
 def describe(

@@ -24,6 +24,8 @@ from reproduction.learning.lips import reader
 CORPORA = ("ouluvs", "ouluvs2", "avletters", "miracl", "folder", "demo")
 #: After training on crops, a frame of twice their height may show a face. From this height on, it must.
 FACE_HEIGHT = 200
+#: A clip is still if its mean pixel varies by fewer grey levels. A codec alone moves a few pixels by more.
+STILL = 0.3
 
 
 def make_parser(request: Request) -> argparse.ArgumentParser:
@@ -74,8 +76,9 @@ def _read(model: reader.Model, given: dict[str, Any], path: str) -> tuple[np.nda
         return str(error).replace("say that it is cropped", "pass --mouth cropped")
     except (ValueError, TypeError) as error:
         raise UserError(f"The clips cannot be read so: {error}") from None
-    still = ["nothing moves in it, so its label means nothing"] * bool(np.ptp(found.pixels, axis=0).max() < 3)
-    return reader.row_of(found.pixels), (*found.warnings, *still)
+    still = bool(found.pixels.std(axis=0).mean() < STILL)
+    doubts = ["nothing moves in it, so its label means nothing"] * still
+    return reader.row_of(found.pixels), (*found.warnings, *doubts)
 
 
 def _predict(flags: argparse.Namespace) -> None:

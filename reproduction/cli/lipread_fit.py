@@ -37,7 +37,7 @@ PRINTED_CLASSES = 12
 def _corpus(flags: argparse.Namespace, work: Path) -> Corpus:
     top = flags.folder or flags.data_dir
     if flags.corpus != "folder":
-        return find_corpus(flags.corpus, top, work)
+        return find_corpus(flags.corpus, top, work).read_as(flags.mouth)
     if top is None:
         raise UserError("Give a folder of SPEAKER/LABEL/CLIP or LABEL/CLIP, or try --corpus demo.")
     placed = flags.mouth or flags.box or flags.eyes

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Mapping, Sequence
 
 from lbptop import flags as lbptop_flags
-from reproduction.cli.clips import add_clip_flags, write_sheet
+from reproduction.cli.clips import add_clip_flags, as_read, write_sheet
 from reproduction.cli.console import Request, folder, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
 from reproduction.cli.lip_run import OWN, CorpusRun, Described, require_speakers
@@ -109,7 +109,7 @@ def ouluvs_loso(request: Request) -> None:
         raise UserError("Each fold of --protocol repetition has all the speakers. Drop --speakers.")
     if flags.method:
         estimator_of(flags.method)
-    corpus = find_corpus(flags.corpus, flags.data_dir, this.cache)
+    corpus = as_read(find_corpus(flags.corpus, flags.data_dir, this.cache), flags)
     require_speakers(corpus, flags.speakers, (clip.speaker for clip in corpus.clips))
     if flags.preview:
         beside = this.folder / f"{corpus.name}.preview.png"

@@ -212,7 +212,8 @@ def test_the_effort_keeps_to_its_time(seconds):
 
 def test_a_picture_hides_no_clip_a_still_one_is_doubted_and_no_model_is_replaced(tutorial, tmp_path, capsys):
     write_frames(tmp_path / "new/moving", CLIPS[0])
-    write_frames(tmp_path / "new/still", CLIPS[0][[0, 0]])
+    (still := CLIPS[0][[0, 0]])[1, :8, :8] ^= 8  # as a codec may change a block
+    write_frames(tmp_path / "new/still", still)
     cv2.imwrite(str(tmp_path / "new/cover.png"), CLIPS[0][0])
     words = ["predict", str(tutorial / "demo.reader"), str(tmp_path / "new"), "-o", str(tmp_path / "o.npz")]
     assert lipread.main(words) == 0

@@ -57,6 +57,14 @@ def test_each_clip_is_tested_once_with_its_repetition_left_out(protocol, run, tm
     assert cell["value"] > 90
 
 
+def test_a_folder_of_crops_needs_no_flag_and_a_flag_is_obeyed(run, tree, capsys):
+    words = "--corpus", "folder", "--data-dir", tree, "--methods", "pooled"
+    assert run(*words) == 0
+    assert "Read as: mouth crops (30)" in capsys.readouterr().err
+    assert run(*words, "--mouth", "detect") == 2
+    assert "Read as: full faces (30)" in capsys.readouterr().err
+
+
 def test_a_folder_with_a_box_and_its_own_file_of_lbptop(run, tree, tmp_path):
     assert lbptop([str(tree), *BOX, "--segments", "3", "-o", str(tmp_path / "mine.npz")]) == 0
     with np.load(tmp_path / "mine.npz") as saved:

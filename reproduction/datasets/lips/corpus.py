@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -50,6 +50,10 @@ class Corpus:
     published: tuple[int, int, int] | None = None
     synthetic: bool = False
 
+    def read_as(self, mouth: str | None) -> "Corpus":
+        """With this ``mouth`` for every clip, if one is given."""
+        return replace(self, clips=tuple(replace(clip, mouth=mouth or clip.mouth) for clip in self.clips))
+
     def summary(self) -> str:
         """What was found, how it differs from the published corpus, and what was left out."""
         speakers = Counter(clip.speaker for clip in self.clips)
@@ -64,7 +68,7 @@ class Corpus:
         lines += [
             f"Speakers (clips): {', '.join(f'{name} ({count})' for name, count in speakers.items())}.",
             f"Classes: {', '.join(self.classes)}.",
-            f"By default read as: {', '.join(f'{MOUTHS[mouth]} ({n:,})' for mouth, n in mouths.items())}.",
+            f"Read as: {', '.join(f'{MOUTHS[mouth]} ({n:,})' for mouth, n in mouths.items())}.",
         ]
         for reason in dict.fromkeys(self.unused.values()):
             names = [name for name, cause in self.unused.items() if cause == reason]

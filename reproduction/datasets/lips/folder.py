@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import lbptop
 from lbptop.tree import clips_among, names_of, natural, placed, relative
@@ -65,9 +66,7 @@ def own_corpus(top: Path, mouth: str | None) -> Corpus:
         if one not in kept
     }
     places = [place for place in places if place in kept]
-    mouth = mouth or (
-        "detect" if any(_has_face(place.path) for place in places[:: 1 + len(places) // 5]) else "cropped"
-    )
+    mouth = mouth or mouth_shown([place.path for place in places])
     clips = [
         Clip(relative(Path(path), top), who or "not given", label, Path(path), mouth)
         for path, who, label in places
@@ -83,10 +82,13 @@ def own_corpus(top: Path, mouth: str | None) -> Corpus:
     )
 
 
-def _has_face(path: str) -> bool:
-    with suppress(lbptop.ClipError):
-        return bool(lbptop.read_mouth(path))
-    return False
+def mouth_shown(sources: Sequence[Any]) -> str:
+    """``detect`` if any of five clips, spread over the ``sources``, shows a face, and else ``cropped``."""
+    for source in sources[:: 1 + len(sources) // 5]:
+        with suppress(lbptop.ClipError):
+            lbptop.read_mouth(source)
+            return "detect"
+    return "cropped"
 
 
 LAYOUT = Layout(
