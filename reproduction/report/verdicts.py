@@ -139,8 +139,9 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
     paragraphs += [
         *_other_figures(tables, folder, shown),
         "## Training time",
-        "These are the summed times of each table's tasks; two cores need about half as long. Tables share "
-        "models, and those of one command show the same time.",
+        "These are the summed times of each table's models; two cores need about half as long. Tables share "
+        "models, and those of one command show the same time. Work that models share counts for each, so the "
+        "convolutional reader, whose three rows are one training, counts several times over.",
         _times(tables, folder),
     ]
     return "\n\n".join(paragraphs) + "\n"

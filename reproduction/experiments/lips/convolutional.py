@@ -56,7 +56,5 @@ class Reading:
 
 
 READER = Method("Convolutional reader", "improved", Reading(), baseline="zhao", printed_row=4)
-NETWORKS = Method("Its networks alone", "improved", Reading(share=0), baseline="reader")
-LINEAR = Method(
-    "Its LBP-TOP classifier alone", "improved", Reading(share=1), baseline="reader", printed_row=1
-)
+NETWORKS = Method("Reader's networks alone", "improved", Reading(share=0), baseline="reader")
+LINEAR = Method("Reader's LBP-TOP alone", "improved", Reading(share=1), baseline="reader", printed_row=1)
