@@ -66,18 +66,19 @@ def _read(model: reader.Model, given: dict[str, Any], path: str) -> tuple[np.nda
         for name, value in model.reading.items()
         if name not in placing or not placing & given.keys()
     }
-    settings = {"size": (60, 80)} | kept | given
+    settings, doubts = {"size": (60, 80)} | kept | given, []
     try:
         found = lbptop.read_mouth(path, **settings)
         if kept.get("mouth") == "cropped" and (height := found.boxes[0, 3]) >= 2 * model.height:
             with suppress(*[lbptop.ClipError] * bool(height < FACE_HEIGHT)):
                 found = lbptop.read_mouth(path, **settings | {"mouth": "detect"})
+                doubts.append("the reader was trained on crops, which may differ from ours of this face")
     except lbptop.ClipError as error:
         return str(error).replace("say that it is cropped", "pass --mouth cropped")
     except (ValueError, TypeError) as error:
         raise UserError(f"The clips cannot be read so: {error}") from None
-    still = bool(found.pixels.std(axis=0).mean() < STILL)
-    doubts = ["nothing moves in it, so its label means nothing"] * still
+    if found.pixels.std(axis=0).mean() < STILL:
+        doubts.append("nothing moves in it, so its label means nothing")
     return reader.row_of(found.pixels), (*found.warnings, *doubts)
 
 

@@ -79,7 +79,9 @@ def test_a_clip_with_no_face_is_named_and_the_others_go_on(tutorial, tmp_path, c
         lipread.main(["predict", str(tutorial / "demo.reader"), wall, face, "-o", str(tmp_path / "o.csv")])
         == 0
     )
-    assert f"Left out {wall}: no face found" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert f"Left out {wall}: no face found" in said
+    assert f"warning: {face}: the reader was trained on crops" in said
     assert pd.read_csv(tmp_path / "o.csv")["clip"].tolist() == [face]
 
 
