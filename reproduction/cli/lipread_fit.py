@@ -37,11 +37,10 @@ PRINTED_CLASSES = 12
 def _corpus(flags: argparse.Namespace, work: Path) -> Corpus:
     top = flags.folder or flags.data_dir
     if flags.corpus != "folder":
-        return find_corpus(flags.corpus, top, work).read_as(flags.mouth)
+        return find_corpus(flags.corpus, top, work)
     if top is None:
         raise UserError("Give a folder of SPEAKER/LABEL/CLIP or LABEL/CLIP, or try --corpus demo.")
-    placed = flags.mouth or flags.box or flags.eyes
-    return own_corpus(top, (flags.mouth or "detect") if placed else None)
+    return own_corpus(top)
 
 
 def _crop_height(corpus: Corpus, flags: argparse.Namespace, work: Path) -> float:
@@ -70,7 +69,7 @@ def fit(flags: argparse.Namespace, sheet: Path, picture: Path) -> None:
         flags.output.with_name(f".{flags.output.name}.work"),
         backend_and_device(flags.backend),
     )
-    say((corpus := _corpus(flags, work)).summary())
+    say((corpus := clip_flags.as_read(_corpus(flags, work), flags)).summary())
     clip_flags.write_sheet(corpus, flags, work, sheet)  # first, since it helps most where clips are bad
     clips = clip_flags.describe(corpus, reader.row_of, flags, work, cpu_count(), least_speakers=1)
     say("\n".join(clips.remarks()))

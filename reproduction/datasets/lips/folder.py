@@ -45,8 +45,8 @@ def _home(homes: Mapping[Path, Collection[Path]], top: Path) -> Path:
     return max(complete or homes, key=lambda home: len(homes[home]))
 
 
-def own_corpus(top: Path, mouth: str | None) -> Corpus:
-    """A tree of LABEL/CLIP, with or without speakers above. With no ``mouth``, some clips decide it."""
+def own_corpus(top: Path) -> Corpus:
+    """A tree of LABEL/CLIP, with or without speakers above."""
     places = placed(str(top)) if top.is_dir() else []
     if not places or (loose := [place.path for place in places if not place.label]):
         stray = f" {loose[0]} lies in no label's folder." if places and loose[0] != str(top) else ""
@@ -66,9 +66,8 @@ def own_corpus(top: Path, mouth: str | None) -> Corpus:
         if one not in kept
     }
     places = [place for place in places if place in kept]
-    mouth = mouth or mouth_shown([place.path for place in places])
     clips = [
-        Clip(relative(Path(path), top), who or "not given", label, Path(path), mouth)
+        Clip(relative(Path(path), top), who or "not given", label, Path(path), "detect")
         for path, who, label in places
     ]
     require_enough(clips, str(top), least_speakers=1)

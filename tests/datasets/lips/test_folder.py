@@ -71,9 +71,9 @@ def test_a_folder_for_training_counts_an_utterance_once_and_names_copies(write, 
     for name in ("no/1", "no/2", "yes/1"):
         write.video(f"ann/{name}.avi", write.mouth(name[:2]))
     write.images("ann/yes/1/{}.png")
-    corpus = own_corpus(write.root, "cropped")
+    corpus = own_corpus(write.root).read_as("cropped")
     assert (len(corpus.clips), len(corpus.unused)) == (3, 1)
     assert "ann/no/2.avi: it is the same as ann/no/1.avi" in describe(corpus, least_speakers=1).remarks()[0]
     write.video("ann/yes/retakes/1.avi")
     with pytest.raises(UserError, match=r"retakes.*lies deeper"):
-        own_corpus(write.root, "cropped")
+        own_corpus(write.root)
