@@ -203,8 +203,12 @@ class Plan:
         return replace(self, allowance=replace(had, search=had.search - moved, training=had.training + moved))
 
     @cached_property
+    def _afforded(self) -> Ladder:
+        return self._within(self._default, self.allowance.training)
+
+    @cached_property
     def _default_seconds(self) -> float:
-        return self.seconds(self._within(self._default, self.allowance.training))
+        return self.seconds(self._afforded)
 
     @property
     def _most_seconds(self) -> float:
@@ -216,7 +220,9 @@ class Plan:
         return min(1.0, self.allowance.search / TRIALS / self._default_seconds)
 
     def trial(self, ladder: Ladder) -> Ladder:
-        return replace(ladder, steps=max(TRIAL_STEPS, int(self.trial_share * ladder.steps)))
+        """No more steps than the default's: they would gain a cheap network far more here than in full."""
+        steps = int(self.trial_share * min(ladder.steps, self._afforded.steps))
+        return replace(ladder, steps=max(TRIAL_STEPS, steps))
 
     def form(self, ladder: Ladder) -> Form:
         return form_of(ladder, self.examples.target)

@@ -59,6 +59,16 @@ def test_a_search_yields_time_only_to_a_default_that_lacks_it(rows, given, kept)
     assert (allowance.search, allowance.seconds) == pytest.approx((kept, 2.5 * given))
 
 
+def test_a_cheaper_network_trains_for_more_steps_than_the_default_but_is_tried_for_as_many():
+    examples = Examples(np.resize(X, (50_000, 700)), np.arange(50_000) % 2.0, 2)
+    plan = Plan(TimeAllowance(search=240, training=1800), examples)
+    default = plan.choice(plan.start[0])
+    ladders = [plan.choice(position) for position in np.random.default_rng(0).random((50, plan.dimensions))]
+    longer = [ladder for ladder in ladders if ladder.steps > default.steps]
+    assert {plan.trial(ladder).steps for ladder in longer} == {plan.trial(default).steps}
+    assert plan.trial(default).steps == pytest.approx(default.steps * 240 / 8 / 1800, abs=1)
+
+
 def trial(mean, seed):
     """Two of them differ with a standard error of 0.14."""
     noise = np.random.default_rng(seed).normal(size=100)
