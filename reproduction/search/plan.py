@@ -106,6 +106,9 @@ class Plan:
             levels["reconstruction"] = (1,)
         if not self.examples.classes or self.labelled == self.rows:
             levels["consistency"] = (0,)
+        if self.inputs > WIDE and self.labelled == self.rows:
+            # The heaviest weight does well in a trial, which has few rows, and badly on all of them.
+            levels["reconstruction"] = LEVELS["reconstruction"][:-1]
         return levels
 
     @cached_property

@@ -69,6 +69,15 @@ def test_a_cheaper_network_trains_for_more_steps_than_the_default_but_is_tried_f
     assert plan.trial(default).steps == pytest.approx(default.steps * 240 / 8 / 1800, abs=1)
 
 
+@pytest.mark.parametrize(
+    ("columns", "labels", "heaviest"), [(700, 400, 0.6), (700, 40, 2.5), (100, 400, 2.5)]
+)
+def test_wide_rows_that_all_have_labels_are_spared_the_heaviest_reconstruction(columns, labels, heaviest):
+    y = np.where(np.arange(400) < labels, np.arange(400) % 2, np.nan)
+    plan = Plan(TimeAllowance(search=1, training=1), Examples(np.resize(X, (400, columns)), y, 2))
+    assert plan.choice(np.ones(plan.dimensions)).reconstruction == heaviest
+
+
 def trial(mean, seed):
     """Two of them differ with a standard error of 0.14."""
     noise = np.random.default_rng(seed).normal(size=100)
