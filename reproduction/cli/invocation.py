@@ -156,12 +156,7 @@ class Invocation:
         words = self.parser.prog.split()
         flags = vars(self.flags)
         if self._stated and self.flags.reading.lower() not in NAMED:
-            default = self.reading.sizes.named(DEFAULT).values
-            changes = [
-                f"{key}={value}".replace(" ", "")
-                for key, value in self.reading.values.items()
-                if value != default[key]
-            ]
+            changes = self.reading.changes_from(self.reading.sizes.named(DEFAULT))
             flags = flags | {"reading": DEFAULT, "set": changes or None}
         for name, value in flags.items():
             if value is not None and value is not False:

@@ -124,7 +124,7 @@ def readings(request: Request) -> None:
         for name, seed in zip(names, this.seeds, strict=True)
     ]
     if owed := [(finished, job) for job in jobs if job.name not in finished.models]:
-        plan = f"{len(study.variants(budget))} readings with {len(owed)} seeds each, on {flags.dataset}"
+        plan = f"{len(study.variants(budget.sizes))} readings with {len(owed)} seeds each, on {flags.dataset}"
         this.finish("Readings", plan, owed, in_turn=True)
     used = [finished.models[name] for name in names]
     made = study.table(study.gathered([one.outcome for one in used], budget), flags.dataset, flags.budget)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import make_parser
+from reproduction.cli.reading_flags import KINDEST
 from reproduction.errors import UserError
 from reproduction.experiments.mnist.registry import METHODS
 from reproduction.running.progress import duration
@@ -38,8 +39,10 @@ def steps(seed: int, track: str) -> list[Step]:
     plan += [Step("table5", 15, 230)]
     if track != "improved":
         plan += [Step(*table, ("--reading", "equations", "--keep")) for table in (*MNIST, ("table5", 5, 100))]
-        plan += [Step("readings", 8, 180), Step("ablation", 1, 4), Step("swarm_ablation", 1, 4)]
-        plan += [Step("cost_study", 2, 20)]
+        kindest = "--reading", KINDEST, "--keep", "--models", "pso-2", "--seed"
+        plan += [Step("readings", 8, 180)]
+        plan += [Step("table2", 2, 55, (*kindest, str(seed + more))) for more in range(3)]
+        plan += [Step("ablation", 1, 4), Step("swarm_ablation", 1, 4), Step("cost_study", 2, 20)]
     return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 58)]
 
 

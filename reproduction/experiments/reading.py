@@ -127,6 +127,11 @@ class Reading:
         same = (name for name in NAMED if self.sizes.named(name).values == values)
         return replace(self, name=next(same, f"{self.name}-{_digest(values)}"), values=values)
 
+    def changes_from(self, other: "Reading") -> list[str]:
+        """What makes this reading of the ``other``, as ``--set`` takes it."""
+        pairs = ((key, value) for key, value in self.values.items() if value != other.values[key])
+        return [f"{key}={','.join(map(str, v)) if isinstance(v, list) else v}" for key, v in pairs]
+
     def _section(self, name: str) -> dict[str, Any]:
         return {key.partition(".")[2]: value for key, value in self.values.items() if key.startswith(name)}
 

@@ -107,6 +107,9 @@ def test_regenerate_says_how_long_it_takes_and_stops_at_a_failure(tmp_path, caps
     assert listed[-1].split()[2:] == ["reproduction.claims", "runs"]
     assert all(find_spec(line.split()[2]) for line in listed)
     assert not calls
+    after_the_study = listed[[line.split()[2] for line in listed].index("reproduction.readings") + 1 :]
+    for seed, line in enumerate(after_the_study[:3]):
+        assert f"--reading kindest --keep --models pso-2 --seed {seed}" in line
 
     assert regenerate.main(["--out", str(tmp_path), "--seed", "5", "--budget", "quick"]) == 2
     assert calls[0] == (

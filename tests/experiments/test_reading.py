@@ -1,12 +1,16 @@
 import json
+import shlex
 import shutil
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.special import expit
 
-from reproduction import StackedAutoencoder, readings, table2, table5
+from reproduction import StackedAutoencoder, claims, readings, table2, table5
 from reproduction.errors import UserError
+from reproduction.experiments.catalogue import read_table
 from reproduction.experiments.lips import paper
 from reproduction.experiments.mnist import readings as study
 from reproduction.experiments.mnist.budgets import BUDGETS
@@ -138,7 +142,7 @@ def test_a_random_pick_trains_nothing_and_lies_in_the_ranges():
 
 
 def test_the_study_changes_one_thing_at_a_time():
-    variants = study.variants(study.BUDGETS["standard"])
+    variants = study.variants(study.BUDGETS["standard"].sizes)
     for (start, change), reading in variants.items():
         before = variants[start, "as named"].values
         keys = {key for key in KEYS if reading.values[key] != before[key]}
@@ -150,7 +154,7 @@ def test_the_study_changes_one_thing_at_a_time():
 
 def test_the_finding_names_what_decides():
     noise = np.random.default_rng(0).normal(size=(16, 3, 5)) / 100
-    variants = study.variants(study.BUDGETS["standard"])
+    variants = study.variants(study.BUDGETS["standard"].sizes)
     errors = {
         v: dict(zip(study.SIDES, (3 + n).tolist(), strict=True)) for v, n in zip(variants, noise, strict=True)
     }
@@ -161,6 +165,62 @@ def test_the_finding_names_what_decides():
     assert "points, are 1 of 13, namely *equations: narrow ranges* (-" in made.details["finding"]
     assert "failed, 4 of 5 failed" not in made.markdown
     assert [cell.reason for cell in made.cells if cell.reason] == ["4 of 5 failed", "1 of 5 failed"]
+
+
+def write_study(out, best, others=3.0):
+    """A study in which the swarm errs least under ``best``, and the random pick less still under another."""
+    variants = study.variants(study.BUDGETS["standard"].sizes)
+    noise = np.random.default_rng(0).normal(size=(len(variants), 3, 5)) / 100
+    errors = {
+        v: dict(zip(study.SIDES, (others + n).tolist(), strict=True))
+        for v, n in zip(variants, noise, strict=True)
+    }
+    errors["table3", "wide ranges"]["random"] = [1, 1.1, 1.2, 1, 1]
+    if best:
+        errors[best]["swarm"] = [2, 2.1, 2.2, 2, 2]
+    provenance = read_table(Path(__file__).parents[2] / "results/sui2017/table2.json").provenance
+    study.table(errors, "mnist", "standard").write(out / "sui2017/readings", provenance)
+
+
+@pytest.mark.parametrize(
+    ("best", "expected"),
+    [
+        (("table3", "as named"), {}),
+        (("table3", "cross-entropy first"), {"model.first_cost": "ce"}),
+        (("table3", "four times the particles"), {"swarm.particles": 40}),
+        (("table3", "wide ranges"), {"ranges.units": [100, 3000], "ranges.noise": [0.05, 1.5]}),
+        (("equations", "narrow ranges"), {"ranges.units": [1000, 2500], "model.noise_model": "maskout"}),
+    ],
+)
+def test_the_kindest_reading_has_table_2s_sizes_and_the_experts_epochs(best, expected, tmp_path, capsys):
+    write_study(tmp_path, best)
+    with pytest.raises(SystemExit):
+        table2.main(["--reading", "Kindest", "--set", "swarm.c1=1", "--out", str(tmp_path), "--show-reading"])
+    shown = tomllib.loads(capsys.readouterr().out)
+    values = {f"{section}.{key}": value for section, keys in shown.items() for key, value in keys.items()}
+    always = {"pretraining.tuned_epochs": "expert", "pretraining.epochs": 50, "swarm.c1": 1}
+    assert values == values | always | expected
+
+
+def test_the_kindest_reading_needs_a_study_that_has_one(tmp_path, capsys):
+    flags = ["--reading", "kindest", "--out", str(tmp_path)]
+    assert table2.main(flags) == 2
+    assert "python -m reproduction.readings first" in capsys.readouterr().err
+    write_study(tmp_path, None, others=90)
+    assert table2.main(flags) == 2
+    assert "too few trainings succeeded" in capsys.readouterr().err
+
+
+def test_a_run_under_the_kindest_reading_is_described_and_repeats_without_the_study(tmp_path):
+    write_study(first := tmp_path / "first", ("table3", "four times the particles"))
+    flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--models", "pso-1"]
+    assert table2.main([*flags, "--reading", "kindest", "--out", str(first)]) == 0
+    [path] = first.glob("sui2017/table2+table3-*.json")
+    assert claims.main([str(first)]) == 0
+    assert "(swarm.particles=12)" in (first / "README.md").read_text("utf-8")
+    command = shlex.split(read_table(path).provenance.command)[3:]
+    assert table2.main([str(tmp_path) if word == "OUT" else word for word in command]) == 0
+    assert read_table(tmp_path / "sui2017" / path.name).cells == read_table(path).cells
 
 
 def test_the_study_runs(tmp_path):

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from reproduction.experiments.mnist import ablations
-from reproduction.experiments.mnist.budgets import TITLES
+from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
 from reproduction.experiments.mnist.scores import MARGIN, Gap
-from reproduction.experiments.reading import DEFAULT, NAMED
+from reproduction.experiments.reading import DEFAULT, NAMED, Reading
 from reproduction.report.cells import FULL_BUDGETS, Cell, paired_test
 from reproduction.report.tables import Stored, Tables, markdown_table, plain
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
@@ -29,6 +29,17 @@ def _gaps(table: Stored, pairs: Pairs) -> list[Gap | None]:
     return list(map({(gap.first, gap.second): gap for gap in gaps if gap.seeds > 1}.get, pairs))
 
 
+def _described(table: Stored) -> str:
+    """The reading's name, and for one of the user's own, how it differs from the default."""
+    if table.reading in NAMED or not table.provenance.reading:
+        return plain(table.reading)
+    sizes = BUDGETS[table.dataset][str(table.budget)].sizes
+    changes = Reading(table.reading, table.provenance.reading.values, sizes).changes_from(
+        sizes.named(DEFAULT)
+    )
+    return plain(f"{table.reading} ({', '.join(changes)})")
+
+
 def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) -> Verdict:
     """Whether the first of each pair errs less than ``limit`` more than the second, under each reading."""
     if not (readings := _by_reading(tables)):
@@ -45,7 +56,7 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
         if "undecided" in words[name] and any("not run" in some for some in lacks):
             words[name] = "open"
         texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
-        grid.append([plain(name), *texts, words[name]])
+        grid.append([_described(table), *texts, words[name]])
         for one in (one for one in shown if one in cells):
             if cells[one].verdict != "not run" or name == DEFAULT:
                 points[f"{one}, {name}" if one.startswith(("pso", "random")) else one] = cells[one]

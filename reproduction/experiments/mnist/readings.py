@@ -49,9 +49,10 @@ class Budget:
     rows: int
     seeds: int = 5
 
-    def named(self, name: str) -> Reading:
+    @property
+    def sizes(self) -> Sizes:
         ranges = Ranges(units=(1, round(self.scale * Ranges().units[1])))
-        return Sizes(replace(self.swarm, ranges=ranges), self.training).named(name)
+        return Sizes(replace(self.swarm, ranges=ranges), self.training)
 
 
 BUDGETS = {
@@ -95,8 +96,9 @@ def _changes(start: Reading, other: Reading, wide: bool) -> Iterator[tuple[str, 
     yield "four times the particles", {"swarm.particles": 4 * start.values["swarm.particles"]}
 
 
-def variants(budget: Budget) -> dict[tuple[str, str], Reading]:
-    narrow, wide = map(budget.named, NAMED)
+def variants(sizes: Sizes) -> dict[tuple[str, str], Reading]:
+    """By the named reading and its change. In each, the swarm's stack has the expert's epochs."""
+    narrow, wide = map(replace(sizes, tuned=None).named, NAMED)
     return {
         (start.name, change): start.changed(values)
         for start, other in ((narrow, wide), (wide, narrow))
@@ -115,7 +117,7 @@ def _sides(reading: Reading, budget: Budget) -> tuple[dict[str, Fixed | Searched
 def estimate(data: Data, budget: Budget) -> float:
     """For one seed. Variants share the experts and the random picks that their changes do not touch."""
     seconds = {}
-    for reading in variants(budget).values():
+    for reading in variants(budget.sizes).values():
         learners, sizes = _sides(reading, budget)
         for one in learners.values():
             seconds[one, one.plan(sizes)] = one.estimate(data.X.shape, sizes)
@@ -133,7 +135,7 @@ def run(data: Data, budget: Budget, seed: int, runner: Runner) -> Seed:
         learners, sizes = _sides(reading, budget)
         return dict(zip(learners, runner.each(partial(error, sizes), learners.values()), strict=True))
 
-    readings = variants(budget)
+    readings = variants(budget.sizes)
     return Seed(dict(zip(map(": ".join, readings), runner.each(errors, readings.values()), strict=True)))
 
 
@@ -143,7 +145,7 @@ def gathered(seeds: Sequence[Seed], budget: Budget) -> Errors:
             side: np.array([seed.errors[": ".join(variant)][side] for seed in seeds], float).tolist()
             for side in SIDES
         }
-        for variant in variants(budget)
+        for variant in variants(budget.sizes)
     }
 
 
@@ -170,14 +172,17 @@ def _told(gaps: Mapping[str, Difference], sign: int) -> str:
     return f"{len(told)} of {len(gaps)}" + f", namely {listed}" * bool(told)
 
 
-def finding(gaps: Mapping[str, Mapping[str, Difference]], swarms: Sequence[Cell]) -> str:
+def kindest(cells: Sequence[Cell]) -> Cell | None:
+    """The swarm's cell with the least error, among those with no failed seed if there are any."""
+    trained = [cell for cell in cells if cell.column == SIDES["swarm"] and cell.runs]
+    whole = [cell for cell in trained if not cell.reason] or trained
+    return first_best(whole, lambda cell: float(np.mean(cell.runs))) if whole else None
+
+
+def finding(gaps: Mapping[str, Mapping[str, Difference]], best: Cell | None) -> str:
     """What decides the outcome, and whether the swarm ever beats the random pick."""
-    if not (moves := gaps["start"]):
+    if not (best and (moves := gaps["start"])):
         return "Too few trainings succeeded to compare the readings."
-    trained = [cell for cell in swarms if cell.runs]
-    best = first_best(
-        [cell for cell in trained if not cell.reason] or trained, lambda cell: float(np.mean(cell.runs))
-    )
     matched = sum(gap.high < MARGIN for gap in gaps["expert"].values())
     return (
         f"The changes that clearly lower the swarm's error, with the points, are {_told(moves, -1)}. "
@@ -191,7 +196,7 @@ def finding(gaps: Mapping[str, Mapping[str, Difference]], swarms: Sequence[Cell]
 
 
 def table(errors: Errors, dataset: str, budget: str) -> Table:
-    sizes, rows = BUDGETS[budget], {": ".join(variant): sides for variant, sides in errors.items()}
+    plan, rows = BUDGETS[budget], {": ".join(variant): sides for variant, sides in errors.items()}
     cells = [[_cell(variant, *side) for side in sides.items()] for variant, sides in errors.items()]
     gaps = {side: _gaps({n: (s["swarm"], s[side]) for n, s in rows.items()}) for side in ("random", "expert")}
     changed = {": ".join(v): (s["swarm"], errors[v[0], "as named"]["swarm"]) for v, s in errors.items()}
@@ -201,25 +206,25 @@ def table(errors: Errors, dataset: str, budget: str) -> Table:
         texts = [", ".join(filter(None, [cell.text() * bool(cell.runs), cell.reason])) for cell in row]
         both = (gaps[side].get(name) for side in ("random", "expert"))
         shown.append([name, *texts, *(gap.text() + " *" * gap.significant if gap else "-" for gap in both)])
-    summary, swarm, training = finding(gaps, [row[0] for row in cells]), sizes.swarm, sizes.training
+    flat = [cell for row in cells for cell in row]
+    summary, swarm, training = finding(gaps, kindest(flat)), plan.swarm, plan.training
     paragraphs = [
         f"# The readings of Table 2: validation error (%) on {budgets.TITLES[dataset]}, {budget} budget",
         summary,
         markdown_table(shown),
         "![The same, as a figure](readings.png)",
-        f"A row changes one thing in a named reading. Stacks have {LAYERS} layers, {sizes.scale:g} times "
+        f"A row changes one thing in a named reading. Stacks have {LAYERS} layers, {plan.scale:g} times "
         f"as wide as in Table 2. All pre-train for {training.pretraining_epochs} epochs on up to "
-        f"{sizes.rows:,} images, and fine-tune for up to {training.finetuning_epochs}. A swarm has "
+        f"{plan.rows:,} images, and fine-tune for up to {training.finetuning_epochs}. A swarm has "
         f"{swarm.particles} particles and {swarm.generations} generations. The random pick has the same "
         "ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and noise model.",
-        f"Figures are means of {sizes.seeds} seeds, with Student's 95% intervals. Differences are paired by "
+        f"Figures are means of {plan.seeds} seeds, with Student's 95% intervals. Differences are paired by "
         'seed, and * or "clearly" means p < 0.05 after Holm\'s correction. A training that diverged or errs '
         f"on {CHANCE}% or more has failed, and is left out.",
     ]
     grid = [shown[0][:4], *([row[0].row, *map(Cell.figure, row)] for row in cells)]
-    readings = {": ".join(variant): reading.values for variant, reading in variants(sizes).items()}
-    details = {"settings": sizes, "readings": readings, "errors": rows, "gaps": gaps, "finding": summary}
-    flat = [cell for row in cells for cell in row]
+    readings = {": ".join(variant): reading.values for variant, reading in variants(plan.sizes).items()}
+    details = {"settings": plan, "readings": readings, "errors": rows, "gaps": gaps, "finding": summary}
     return Table(dataset, budget, grid, paragraphs, flat, details, dataset != "mnist")
 
 
