@@ -30,6 +30,12 @@ class Step(NamedTuple):
     flags: tuple[str, ...] = ()
 
 
+def _three_seeds(first: int, quick: float, standard: float, model: str, *reading: str) -> list[Step]:
+    """One model of Table 2 under a further reading."""
+    flags = *reading, "--keep", "--models", model, "--seed"
+    return [Step("table2", quick, standard, (*flags, str(seed))) for seed in range(first, first + 3)]
+
+
 def steps(seed: int, track: str) -> list[Step]:
     plan = [Step(*table) for table in MNIST]
     for (table, models), more in product(MNIST.items(), (1, 2)):
@@ -39,9 +45,11 @@ def steps(seed: int, track: str) -> list[Step]:
     plan += [Step("table5", 15, 230)]
     if track != "improved":
         plan += [Step(*table, ("--reading", "equations", "--keep")) for table in (*MNIST, ("table5", 5, 100))]
-        kindest = "--reading", KINDEST, "--keep", "--models", "pso-2", "--seed"
-        plan += [Step("readings", 8, 180)]
-        plan += [Step("table2", 2, 55, (*kindest, str(seed + more))) for more in range(3)]
+        plan += [
+            *_three_seeds(seed, 1, 20, "pso-1", "--set", "model.first_cost=ce"),
+            Step("readings", 8, 180),
+        ]
+        plan += _three_seeds(seed, 2, 55, "pso-2", "--reading", KINDEST)
         plan += [Step("ablation", 1, 4), Step("swarm_ablation", 1, 4), Step("cost_study", 2, 20)]
     return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 58)]
 

@@ -1,5 +1,7 @@
 """Tables made from invented predictions, and what `compare` and `claims` say of them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -130,6 +132,21 @@ def test_each_verdict_needs_evidence(tmp_path, changes, budget, seeds, verdicts)
     first, second, *others = (one.word for one in report(tmp_path)[0].values())
     assert [first, second] == verdicts
     assert set(others) == {"open", "not testable here"}
+
+
+def test_the_summary_says_which_pair_refutes_and_what_a_changed_reading_gives(tmp_path):
+    run(tmp_path, EVEN | {"pso-1": 237}, seeds=2)
+    reading = BUDGET.sizes.read("table3", ["model.first_cost=ce"])
+    models = [model(name, n, seed) for name, n in (("human-1", 137), ("pso-1", 147)) for seed in range(2)]
+    provenance = replace(PROVENANCE, reading=StatedReading(reading.name, dict(reading.values)))
+    table = table2(Models("mnist", "standard", models, reading.name), BUDGET)
+    table.write(tmp_path / f"sui2017/table2+{reading.name}", provenance)
+    verdict = report(tmp_path)[0]["The swarm matches or beats the expert"]
+    assert verdict.word == "refuted"
+    assert verdict.caveat.startswith(
+        r"by pso-1 − human-1 alone; under model.first\_cost=ce, pso-1 − human-1 is +0.10 ["
+    )
+    assert verdict.points["pso-1, model.first_cost=ce"].value == pytest.approx(1.47)
 
 
 def test_an_interval_covers_the_seeds_and_a_network_at_chance_is_left_out():

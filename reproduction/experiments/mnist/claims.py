@@ -1,6 +1,7 @@
 """The rules for the claims that Tables 2 to 4 and the ablations bear on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from reproduction.experiments.mnist import ablations
 from reproduction.experiments.mnist.budgets import BUDGETS, TITLES
@@ -12,6 +13,10 @@ from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
 from reproduction.search.ties import first_best
 
 Pairs = Sequence[tuple[str, str]]
+FIRST_COST = (
+    "Under both named readings the swarm's first layer has the squared loss of Eq. 14, and the expert's has "
+    "cross-entropy. Under the default with `model.first_cost=ce`, they differ only in the settings tuned."
+)
 
 
 def _by_reading(tables: Tables) -> dict[str, Stored]:
@@ -29,22 +34,29 @@ def _gaps(table: Stored, pairs: Pairs) -> list[Gap | None]:
     return list(map({(gap.first, gap.second): gap for gap in gaps if gap.seeds > 1}.get, pairs))
 
 
-def _described(table: Stored) -> str:
-    """The reading's name, and for one of the user's own, how it differs from the default."""
-    if table.reading in NAMED or not table.provenance.reading:
-        return plain(table.reading)
+def _changes(table: Stored) -> list[str]:
+    """How a reading that has no name of ours differs from the default."""
+    if table.reading in NAMED or not (stated := table.provenance.reading):
+        return []
     sizes = BUDGETS[table.dataset][str(table.budget)].sizes
-    changes = Reading(table.reading, table.provenance.reading.values, sizes).changes_from(
-        sizes.named(DEFAULT)
-    )
-    return plain(f"{table.reading} ({', '.join(changes)})")
+    return Reading(stated.name, stated.values, sizes).changes_from(sizes.named(DEFAULT))
+
+
+def _caveats(table: Stored, label: str, word: str, gaps: Mapping[str, Gap | None], limit: float) -> list[str]:
+    """What the summary says of a reading. One of the user's own may have only some of the pairs."""
+    if table.reading == DEFAULT:
+        refuting = [pair for pair, gap in gaps.items() if gap and gap.low > limit]
+        return [f"by {' and '.join(refuting)} alone"] * (0 < len(refuting) < len(gaps))
+    if table.reading in NAMED:
+        return [f"{word} under the reading {label}"]
+    return [f"under {plain(label)}, {pair} is {gap.text()}" for pair, gap in gaps.items() if gap]
 
 
 def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) -> Verdict:
     """Whether the first of each pair errs less than ``limit`` more than the second, under each reading."""
     if not (readings := _by_reading(tables)):
         return NOT_RUN
-    words, points = {}, dict[str, Cell]()
+    words, points, caveats = {}, dict[str, Cell](), []
     grid = [["Reading", *(f"{first} − {second}" for first, second in pairs), "Verdict"]]
     for name, table in readings.items():
         gaps, cells = _gaps(table, pairs), {cell.id: cell for cell in table.cells}
@@ -56,21 +68,22 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
         if "undecided" in words[name] and any("not run" in some for some in lacks):
             words[name] = "open"
         texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
-        grid.append([_described(table), *texts, words[name]])
+        changes = _changes(table)
+        label = changes[0] if len(changes) == 1 else name
+        grid.append([plain(name + f" ({', '.join(changes)})" * bool(changes)), *texts, words[name]])
+        caveats += _caveats(table, label, words[name], dict(zip(grid[0][1:-1], gaps, strict=True)), limit)
         for one in (one for one in shown if one in cells):
             if cells[one].verdict != "not run" or name == DEFAULT:
-                points[f"{one}, {name}" if one.startswith(("pso", "random")) else one] = cells[one]
+                points[f"{one}, {label}" if one.startswith(("pso", "random")) else one] = cells[one]
     text = (
         f"This is the verdict under the default reading, `{DEFAULT}`. Below are the differences in test "
         "error, in points, with 95% intervals that cover the test sample and the seeds.\n\n"
         + markdown_table(grid)
     )
-    others = "; ".join(f"{word} under the reading {plain(n)}" for n, word in words.items() if n in NAMED[1:])
     order = dict(sorted(points.items(), key=lambda point: shown.index(point[1].id)))
     order = order if any(cell.runs for cell in order.values()) else {}
-    return Verdict(
-        words.get(DEFAULT, "open"), text, [t.path for t in readings.values()], order, caveat=others
-    )
+    paths = [table.path for table in readings.values()]
+    return Verdict(words.get(DEFAULT, "open"), text, paths, order, caveat="; ".join(caveats))
 
 
 def swarm_against_expert(tables: Tables) -> Verdict:
@@ -78,6 +91,8 @@ def swarm_against_expert(tables: Tables) -> Verdict:
     the expert. Refuted if it is shown to err more than that at either depth."""
     shown = "human-1", "pso-1", "human-2", "pso-2", "random-2", "pso-3"
     verdict = _judged(tables, [("pso-1", "human-1"), ("pso-2", "human-2")], MARGIN, shown)
+    if verdict.sources:
+        verdict = replace(verdict, text=f"{verdict.text}\n\n{FIRST_COST}")
     if study := evidence(tables, "sui2017/readings"):
         where = f"validation rows of {TITLES[study.dataset]}, with small stacks at the {study.budget} budget"
         verdict = verdict.plus(
