@@ -207,6 +207,11 @@ class Invocation:
             provenance = replace(
                 provenance, time=times, models={name: made.commit for name, made in files.items()}
             )
+        if self._stated and self.reading.name not in NAMED:
+            changes = self.reading.changes_from(self.reading.sizes.named(DEFAULT))
+            title, *rest = table.paragraphs
+            about = f"This reading is `{DEFAULT}` with {', '.join(f'`{one}`' for one in changes)}."
+            table = replace(table, paragraphs=[title, about, *rest])
         table.write(stem, provenance)
         print(f"\n{table.markdown}", flush=True)
         say(f"Wrote {stem}.csv, .md and .json.")

@@ -144,7 +144,8 @@ def test_the_summary_says_which_pair_refutes_and_what_a_changed_reading_gives(tm
     verdict = report(tmp_path)[0]["The swarm matches or beats the expert"]
     assert verdict.word == "refuted"
     assert verdict.caveat.startswith(
-        r"by pso-1 − human-1 alone; under model.first\_cost=ce, pso-1 − human-1 is +0.10 ["
+        "it fails for pso-1 − human-1, but holds for pso-2 − human-2; "
+        r"under model.first\_cost=ce, pso-1 − human-1 is +0.10 ["
     )
     assert verdict.points["pso-1, model.first_cost=ce"].value == pytest.approx(1.47)
 

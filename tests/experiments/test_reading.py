@@ -216,6 +216,7 @@ def test_a_run_under_the_kindest_reading_is_described_and_repeats_without_the_st
     flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--models", "pso-1"]
     assert table2.main([*flags, "--reading", "kindest", "--out", str(first)]) == 0
     [path] = first.glob("sui2017/table2+table3-*.json")
+    assert "is `table3` with `swarm.particles=12`." in path.with_suffix(".md").read_text("utf-8")
     assert claims.main([str(first)]) == 0
     assert "(swarm.particles=12)" in (first / "README.md").read_text("utf-8")
     command = shlex.split(read_table(path).provenance.command)[3:]

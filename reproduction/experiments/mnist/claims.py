@@ -45,8 +45,9 @@ def _changes(table: Stored) -> list[str]:
 def _caveats(table: Stored, label: str, word: str, gaps: Mapping[str, Gap | None], limit: float) -> list[str]:
     """What the summary says of a reading. One of the user's own may have only some of the pairs."""
     if table.reading == DEFAULT:
-        refuting = [pair for pair, gap in gaps.items() if gap and gap.low > limit]
-        return [f"by {' and '.join(refuting)} alone"] * (0 < len(refuting) < len(gaps))
+        against = " and ".join(pair for pair, gap in gaps.items() if gap and gap.low > limit)
+        holding = " and ".join(pair for pair, gap in gaps.items() if gap and gap.high < limit)
+        return [f"it fails for {against}, but holds for {holding}"] if against and holding else []
     if table.reading in NAMED:
         return [f"{word} under the reading {label}"]
     return [f"under {plain(label)}, {pair} is {gap.text()}" for pair, gap in gaps.items() if gap]
