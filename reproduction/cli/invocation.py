@@ -144,11 +144,9 @@ class Invocation:
             if wait > 900 and self.flags.budget != "quick":
                 say("For a result within 10 minutes, use --budget quick.")
             with closing(Progress(title, estimate, pool.size)) as progress:
-                yield (
-                    runner := Runner(
-                        self.backend, pool, Store(self.cache / "tasks"), progress.advance, self.device
-                    )
-                )
+                store = Store(self.cache / "tasks")
+                runner = Runner(self.backend, pool, store, progress.advance, self.device, progress.revise)
+                yield runner
                 self.task_seconds += runner.seconds
 
     def command(self) -> str:

@@ -81,16 +81,20 @@ def train_best(
     call: Callable[[Stack], partial[R]],
     estimate: float,
     base: Stack = MSDA,
+    seconds: Callable[[Stack], float] | None = None,
 ) -> tuple[Stack, R, int]:
     """The swarm's best stack, the result of its ``call``, and the number of better stacks that were rejected.
 
     A stack may survive a particle's short training and diverge in the full one. It then has the worst
-    fitness, like any that diverges, and the next best takes its place.
+    fitness, like any that diverges, and the next best takes its place. The ``seconds`` of the best stack
+    replace the ``estimate``, which is for a typical one.
     """
     finite = (one for one in history if np.isfinite(one.fitness))
     for rejected, candidate in enumerate(ranked(finite, lambda one: one.fitness)):
         with suppress(DivergenceError):
             assert isinstance(candidate.settings, Choice)
             stack = candidate.settings.stack(base)
-            return stack, runner.call(call(stack), 0 if rejected else estimate), rejected
+            expected = seconds(stack) if seconds else estimate
+            task = Task(call(stack)) if rejected else Task(call(stack), expected, expected - estimate)
+            return stack, runner.run([task])[0], rejected
     raise DivergenceError("Every stack that the swarm tried diverged. Lower ranges.learning_rate with --set.")

@@ -33,6 +33,12 @@ class Progress:
         self.ticker = threading.Thread(target=self._tick, daemon=True)
         self.ticker.start()
 
+    def revise(self, seconds: float) -> None:
+        """Add to the estimate, or take from it, as the sizes of a task become known."""
+        with self.lock:
+            self.estimate += seconds
+            self.estimate_left += seconds
+
     def advance(self, estimate: float, spent: float | None) -> None:
         """Count a finished task. ``spent`` is None for one whose result was already there."""
         with self.lock:

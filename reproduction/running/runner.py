@@ -22,11 +22,13 @@ class Task(Generic[R]):
     """A call whose result depends on its arguments alone, and its ``estimate`` in seconds, for the progress.
 
     The first argument is the data, which travels to each worker once. The function's return annotation tells
-    the store how to read the result back.
+    the store how to read the result back. ``unforeseen`` is by how much the estimate exceeds what the command
+    planned for this task, before it knew the task's sizes.
     """
 
     call: partial[R]
     estimate: float = 0.0
+    unforeseen: float = 0.0
 
 
 @cache
@@ -40,7 +42,8 @@ class Runner:
 
     Every task gets the same number of threads wherever it runs, and results come back in the order asked
     for. So no outcome depends on the number of workers or on which of them finishes first. The ``device``
-    that the ``backend`` runs on is part of each key. ``on_done`` hears of a task's estimate only once.
+    that the ``backend`` runs on is part of each key. ``on_done`` hears of a task's estimate only once,
+    and ``on_start`` of its unforeseen part.
     """
 
     def __init__(
@@ -50,9 +53,10 @@ class Runner:
         store: Store | None = None,
         on_done: Callable[[float, float | None], None] = lambda estimate, spent: None,
         device: str = "",
+        on_start: Callable[[float], None] = lambda unforeseen: None,
     ) -> None:
         self.backend, self.pool, self.store, self.on_done = backend, pool or Pool(), store, on_done
-        self.device = device
+        self.device, self.on_start = device, on_start
         self._meters: list[dict[str, float]] = [{}]
         # Each key stands beside its data, which keeps that data's id from being used again.
         self._keys: dict[int, tuple[str, object]] = {}
@@ -110,8 +114,9 @@ class Runner:
             name = self._keys[id(data)][0]
             key = key_of(function, name, arguments, task.call.keywords, self.pool.threads, self.device)
             outcome: Future[Done] = Future()
-            estimate = 0.0 if key in self._asked else task.estimate
+            estimate, unforeseen = (0.0, 0.0) if key in self._asked else (task.estimate, task.unforeseen)
             self._asked.add(key)
+            self.on_start(unforeseen)
             if running := self._running.get(key):
                 outcome = running
             elif self.store and (stored := self.store.load(key, _done_with(function))):

@@ -130,7 +130,11 @@ class Searched:
         history = search(runner, data.X, self.layers, swarm, seed)
         call = partial(_call, runner, data, training, seed)
         estimate = self.estimate(data.X.shape, budget) - swarm.seconds(data.X.shape, self.layers)
-        stack, trained, rejected = train_best(runner, history, call, estimate, swarm.stack)
+
+        def seconds(stack: Stack) -> float:
+            return training.seconds([data.X.shape[1], *stack.hidden_units], len(data.X))
+
+        stack, trained, rejected = train_best(runner, history, call, estimate, swarm.stack, seconds)
         return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:

@@ -1,3 +1,4 @@
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from reproduction.experiments.mnist.scores import Model
 from reproduction.experiments.pso_msda import train_best
 from reproduction.experiments.training import Training, train_classifier
 from reproduction.running.codec import as_json
+from reproduction.running.progress import Progress
 from reproduction.search.space import Candidate, Choice
 
 DIGITS, SMOKE = load_digits(), BUDGETS["digits"]["smoke"]
@@ -34,6 +36,18 @@ def test_the_swarms_best_is_trained(new_runner):
     model = trained(new_runner(), "pso-3")
     best = min(model.history.search, key=lambda candidate: candidate.fitness)
     assert vars(model.settings.stack).items() >= vars(best.settings).items()
+
+
+def test_the_time_left_follows_the_widths_of_the_pick(new_runner):
+    runner, shape = new_runner(), DIGITS.without_test_labels(SMOKE.rows).X.shape
+    planned = METHODS["random-2"].learner.estimate(shape, SMOKE)
+    with closing(Progress("Work", planned, 1)) as progress:
+        runner.on_done, runner.on_start = progress.advance, progress.revise
+        units = trained(runner, "random-2").settings.stack.hidden_units
+        trained(runner, "random-2")  # a task that two methods share counts once
+    assert progress.estimate == pytest.approx(SMOKE.training.seconds([64, *units], shape[0]))
+    assert progress.estimate != pytest.approx(planned)
+    assert progress.estimate_left == pytest.approx(0)
 
 
 def test_the_improved_control_differs_in_its_reconstruction_alone(new_runner):
