@@ -88,8 +88,9 @@ class Invocation:
         sizes: Callable[[argparse.Namespace], Sizes] | None = None,
     ) -> None:
         self.parser, self.flags, self._stated = parser, parser.parse_args(request.argv), None
+        self._about_reading = ""
         if sizes:
-            self.reading = chosen_reading(self.flags, sizes(self.flags))
+            self.reading, self._about_reading = chosen_reading(self.flags, sizes(self.flags))
             self._stated = StatedReading(self.reading.name, dict(self.reading.values))
         self.started, self.commit = time.monotonic(), commit()
         self.folder, self.cache = self.flags.out / subfolder, self.flags.out / ".cache"
@@ -205,11 +206,9 @@ class Invocation:
             provenance = replace(
                 provenance, time=times, models={name: made.commit for name, made in files.items()}
             )
-        if self._stated and self.reading.name not in NAMED:
-            changes = self.reading.changes_from(self.reading.sizes.named(DEFAULT))
+        if self._about_reading:
             title, *rest = table.paragraphs
-            about = f"This reading is `{DEFAULT}` with {', '.join(f'`{one}`' for one in changes)}."
-            table = replace(table, paragraphs=[title, about, *rest])
+            table = replace(table, paragraphs=[title, self._about_reading, *rest])
         table.write(stem, provenance)
         print(f"\n{table.markdown}", flush=True)
         say(f"Wrote {stem}.csv, .md and .json.")

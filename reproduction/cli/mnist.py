@@ -5,7 +5,7 @@ from functools import partial
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import Invocation, add_keep_flag, make_parser
-from reproduction.cli.reading_flags import add_reading_flags, place
+from reproduction.cli.reading_flags import add_reading_flags, beside_mnist, place
 from reproduction.datasets.mnist import load_digits, load_mnist
 from reproduction.datasets.splits import Data, Dataset
 from reproduction.errors import UserError
@@ -102,7 +102,7 @@ def ablation(request: Request) -> None:
     estimate = budget.seeds * sum(row.seconds(data, budget) for row in rows)
     with this.runner("Ablation", plan, estimate) as runner:
         made = study.table(study.run(runner, data, budget, this.seeds), flags.dataset, flags.budget)
-    this.publish(made, this.folder / request.name, checksums)
+    this.publish(made, beside_mnist(this.folder / request.name, flags.dataset), checksums)
 
 
 def readings(request: Request) -> None:
@@ -127,6 +127,8 @@ def readings(request: Request) -> None:
         plan = f"{len(study.variants(budget.sizes))} readings with {len(owed)} seeds each, on {flags.dataset}"
         this.finish("Readings", plan, owed, in_turn=True)
     used = [finished.models[name] for name in names]
-    made = study.table(study.gathered([one.outcome for one in used], budget), flags.dataset, flags.budget)
-    this.publish(made, this.folder / "readings", checksums, used)
-    study.draw(made, this.folder / "readings.png")
+    errors = study.gathered([one.outcome for one in used], budget)
+    figure = (stem := beside_mnist(this.folder / "readings", flags.dataset)).with_suffix(".png")
+    made = study.table(errors, flags.dataset, flags.budget, figure.name)
+    this.publish(made, stem, checksums, used)
+    study.draw(made, figure)

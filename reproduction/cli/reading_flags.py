@@ -9,9 +9,8 @@ from reproduction.cli.console import say
 from reproduction.errors import UserError
 from reproduction.experiments.catalogue import read_table
 from reproduction.experiments.mnist.readings import kindest, variants
-from reproduction.experiments.reading import DEFAULT, NAMED, Reading, Sizes
-
-KINDEST = "kindest"
+from reproduction.experiments.reading import DEFAULT, KINDEST, NAMED, Reading, Sizes
+from reproduction.report.tables import Stored, plain
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:
@@ -24,41 +23,71 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--show-reading", action="store_true", help="print the whole reading at this budget, and stop")
 
 
-def _kindest(out: Path, sizes: Sizes) -> tuple[str, list[str]]:
-    """The named reading and the changes to it under which the study in ``out`` saw the swarm err least."""
-    if not (path := out / "sui2017" / "readings.json").is_file():
-        raise UserError(f"--reading {KINDEST} needs {path}. Run python -m reproduction.readings first.")
-    study, readings = read_table(path), variants(sizes)
+def _study(out: Path, dataset: str) -> Stored:
+    """That of this data set, or else that of MNIST. One of digits decides for digits alone."""
+    paths = [out / "sui2017" / f"{name}.json" for name in (f"readings+{dataset}", "readings")]
+    remedy = "Run python -m reproduction.readings first, with the same --out and data."
+    if not (path := next(filter(Path.is_file, paths), None)):
+        raise UserError(f"--reading {KINDEST} needs {paths[-1]}. {remedy}")
+    if "readings" not in (study := read_table(path)).details:
+        raise UserError(f"{path} is another table, not a study of readings. {remedy}")
+    if study.dataset not in (dataset, "mnist"):
+        raise UserError(f"{path} is a study on {study.dataset}, which chooses for no other data. {remedy}")
+    return study
+
+
+def _kindest(study: Stored, sizes: Sizes) -> tuple[str, list[str], str]:
+    """The named reading and the changes to it under which the swarm erred least, and a sentence on that."""
+    path, readings = study.path, variants(sizes)
     if not (best := kindest(study.cells)):
         raise UserError(f"No reading is the kindest in {path}: too few trainings succeeded.")
     start, _, change = best.row.partition(": ")
     if (start, change) not in readings:
         raise UserError(f"{path} names a reading that this program does not have: {best.row!r}.")
-    say(f"The kindest reading is {best.row!r}, by the study on {study.dataset} at the {study.budget} budget.")
-    return start, readings[start, change].changes_from(sizes.named(start))
+    about = (
+        f"The kindest of {len(readings)} readings is `{best.row}`, by the study on validation rows of "
+        f"{'digits' if study.substitute else 'MNIST'} at the {plain(str(study.budget))} budget."
+    )
+    return start, readings[start, change].changes_from(sizes.named(start)), about
 
 
-def chosen_reading(flags: argparse.Namespace, sizes: Sizes) -> Reading:
-    """With ``--show-reading`` the command ends here, as it does with ``--help``."""
+def chosen_reading(flags: argparse.Namespace, sizes: Sizes) -> tuple[Reading, str]:
+    """The reading, and what a table must say of it beyond its name.
+
+    With ``--show-reading`` the command ends here, as it does with ``--help``.
+    """
+    origin = ""
     if flags.reading.lower() == KINDEST:  # the provenance then holds a command that needs no study
-        flags.reading, changes = _kindest(flags.out, sizes)
+        flags.reading, changes, origin = _kindest(
+            _study(flags.out, getattr(flags, "dataset", "mnist")), sizes
+        )
         flags.set = [*changes, *(flags.set or ())] or None
+        say(origin)
     reading = sizes.read(flags.reading, flags.set or ())
     if flags.show_reading:
         print(reading.toml())
         sys.exit(0)
-    return reading
+    if reading.name in NAMED:
+        return reading, origin
+    start = flags.reading.lower() if flags.reading.lower() in NAMED else DEFAULT
+    changes = [f"`{one}`" for one in reading.changes_from(sizes.named(start))]
+    return reading, f"This reading is `{start}` with {', '.join(changes)}. {origin}".strip()
+
+
+def beside_mnist(stem: Path, dataset: str) -> Path:
+    """Where a table goes, so that one of digits replaces none of MNIST."""
+    with suppress(UserError, OSError):
+        if dataset != "mnist" == read_table(stem.with_suffix(".json")).dataset:
+            return stem.with_name(f"{stem.name}+{dataset}")
+    return stem
 
 
 def place(stem: Path, reading: Reading, dataset: str) -> Path:
-    """Where a table goes. It replaces none of another reading, and one of digits replaces none of MNIST."""
+    """Where a table goes. It replaces none of another reading either."""
     with suppress(UserError, OSError):
         if (earlier := read_table(stem.with_suffix(".json")).reading) != DEFAULT:
             for path in [*stem.parent.glob(f"{stem.name}.*"), *stem.parent.glob(f"{stem.name}_*.png")]:
                 path.replace(path.with_name(path.name.replace(stem.name, f"{stem.name}+{earlier}", 1)))
     if reading.name != DEFAULT:
         stem = stem.with_name(f"{stem.name}+{reading.name}")
-    with suppress(UserError, OSError):
-        if dataset != "mnist" == read_table(stem.with_suffix(".json")).dataset:
-            return stem.with_name(f"{stem.name}+{dataset}")
-    return stem
+    return beside_mnist(stem, dataset)

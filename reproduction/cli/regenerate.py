@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from reproduction.cli.console import Request, say
 from reproduction.cli.invocation import make_parser
-from reproduction.cli.reading_flags import KINDEST
 from reproduction.errors import UserError
 from reproduction.experiments.mnist.registry import METHODS
+from reproduction.experiments.reading import KINDEST
 from reproduction.running.progress import duration
 
 #: The tables on MNIST, their minutes, and the models of each that get two further seeds.

@@ -21,6 +21,8 @@ from reproduction.search.space import Ranges
 
 DEFAULT = "table3"
 NAMED = (DEFAULT, UNSTATED_READING)
+#: No reading itself: a command looks it up in a study of readings.
+KINDEST = "kindest"
 MOST_BYTES = 100_000
 #: A value for some or all of ``KEYS``.
 Values = Mapping[str, Any]
@@ -101,7 +103,7 @@ class Sizes:
             if path.suffix or path.is_dir():
                 raise UserError(f"--reading {source} {'is a folder' if path.is_dir() else 'does not exist'}.")
             raise UserError(
-                f"No reading or file is called {source}. The nearest is {nearest(source, NAMED)}."
+                f"No reading or file is called {source}. The nearest is {nearest(source, [*NAMED, KINDEST])}."
             )
         name = re.sub(r"[^a-z0-9]+", "-", path.stem.lower()).strip("-")[:30] or "file"
         return replace(self.named(DEFAULT), name=name).changed({**read_values(path), **given}, source)
