@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from reproduction import StackedAutoencoder, claims, readings, table2, table5
+from reproduction import StackedAutoencoder, ablation, claims, readings, swarm_ablation, table2, table5
 from reproduction.errors import UserError
 from reproduction.experiments.catalogue import read_table
 from reproduction.experiments.lips import paper
@@ -163,11 +163,20 @@ def test_the_finding_names_what_decides():
     made = study.table(errors, "mnist", "standard")
     assert "beats the random pick are 1 of 15, namely *equations: narrow ranges*" in made.details["finding"]
     assert "points, are 1 of 13, namely *equations: narrow ranges* (-" in made.details["finding"]
+    assert "ahead of the expert under 1 of 15, namely *equations: narrow ranges*" in made.details["finding"]
+    assert "Under 2 of 16 readings, its pick fails" in made.details["finding"]
+    assert "overlap" not in made.details["finding"]
     assert "failed, 4 of 5 failed" not in made.markdown
     assert [cell.reason for cell in made.cells if cell.reason] == ["4 of 5 failed", "1 of 5 failed"]
 
+    errors["table3", "wide ranges"]["swarm"] = [9, 30, 50, 20, 41]
+    errors["equations", "gaussian noise"]["swarm"] = [9, 30, 50, 20, 41]
+    finding = study.table(errors, "mnist", "standard").details["finding"]
+    assert "most under *table3: wide ranges*, with 30.00%" in finding
+    assert "overlap, as 1 of the rows" in finding
 
-def write_study(out, best, others=3.0):
+
+def write_study(out, best, others=3.0, dataset="mnist"):
     """A study in which the swarm errs least under ``best``, and the random pick less still under another."""
     variants = study.variants(study.BUDGETS["standard"].sizes)
     noise = np.random.default_rng(0).normal(size=(len(variants), 3, 5)) / 100
@@ -179,7 +188,7 @@ def write_study(out, best, others=3.0):
     if best:
         errors[best]["swarm"] = [2, 2.1, 2.2, 2, 2]
     provenance = read_table(Path(__file__).parents[2] / "results/sui2017/table2.json").provenance
-    study.table(errors, "mnist", "standard").write(out / "sui2017/readings", provenance)
+    study.table(errors, dataset, "standard").write(out / "sui2017/readings", provenance)
 
 
 @pytest.mark.parametrize(
@@ -209,6 +218,39 @@ def test_the_kindest_reading_needs_a_study_that_has_one(tmp_path, capsys):
     write_study(tmp_path, None, others=90)
     assert table2.main(flags) == 2
     assert "too few trainings succeeded" in capsys.readouterr().err
+    write_study(tmp_path, ("table3", "as named"), dataset="digits")
+    assert table2.main(flags) == 2
+    assert "a study on digits, which chooses for no other data" in capsys.readouterr().err
+    shutil.copy(Path(__file__).parents[2] / "results/sui2017/table2.json", tmp_path / "sui2017/readings.json")
+    assert table2.main(flags) == 2
+    assert "not a study of readings" in capsys.readouterr().err
+    assert table2.main(["--reading", "kindst", "--out", str(tmp_path)]) == 2
+    assert "The nearest is kindest" in capsys.readouterr().err
+
+
+def test_a_changed_reading_is_described_from_the_one_in_its_name(tmp_path):
+    flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--models", "human-1"]
+    assert table2.main([*flags, "--reading", "Equations", "--set", "swarm.c1=1", "--out", str(tmp_path)]) == 0
+    [path] = tmp_path.glob("sui2017/table2+equations-*.md")
+    assert "This reading is `equations` with `swarm.c1=1.0`.\n" in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("command", [readings, ablation, swarm_ablation])
+def test_a_study_on_digits_replaces_none_of_mnist(command, tmp_path, capsys):
+    name = command.__name__.rpartition(".")[2]
+    write_study(tmp_path, ("table3", "cross-entropy first"))
+    before = (tmp_path / "sui2017/readings.json").replace(tmp_path / f"sui2017/{name}.json").read_bytes()
+    flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--out", str(tmp_path)]
+    assert command.main(flags) == 0
+    assert (tmp_path / f"sui2017/{name}.json").read_bytes() == before
+    assert read_table(tmp_path / f"sui2017/{name}+digits.json").dataset == "digits"
+    if command is readings:
+        assert "(readings+digits.png)" in (tmp_path / "sui2017/readings+digits.md").read_text("utf-8")
+        assert (tmp_path / "sui2017/readings+digits.png").exists()
+        for data, title in (("digits", "digits"), ("mnist", "MNIST")):
+            with pytest.raises(SystemExit):
+                table2.main([*flags, "--dataset", data, "--reading", "kindest", "--show-reading"])
+            assert f"validation rows of {title}" in capsys.readouterr().err
 
 
 def test_a_run_under_the_kindest_reading_is_described_and_repeats_without_the_study(tmp_path):
@@ -216,7 +258,10 @@ def test_a_run_under_the_kindest_reading_is_described_and_repeats_without_the_st
     flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--models", "pso-1"]
     assert table2.main([*flags, "--reading", "kindest", "--out", str(first)]) == 0
     [path] = first.glob("sui2017/table2+table3-*.json")
-    assert "is `table3` with `swarm.particles=12`." in path.with_suffix(".md").read_text("utf-8")
+    about = (
+        "`swarm.particles=12`. The kindest of 16 readings is `table3: four times the particles`, by the study"
+    )
+    assert about in path.with_suffix(".md").read_text("utf-8")
     assert claims.main([str(first)]) == 0
     assert "(swarm.particles=12)" in (first / "README.md").read_text("utf-8")
     command = shlex.split(read_table(path).provenance.command)[3:]

@@ -201,7 +201,9 @@ def summary(stored: Stored) -> str:
             fitness = ", ".join(f"{means[cell.row]['fitness']:.2f}" for cell in cells[1:])
             grid.append([layers, *(cell.figure() for cell in cells), move, fitness])
     return (
-        "An ablation with small stacks tells the kind of stack from the move by which the swarm lowers its "
+        "An ablation with small stacks bears on the reading `equations` alone. "
+        "The expert's kind of stack has Gaussian noise and cross-entropy, and the swarm's has "
+        "mask-out noise and the squared loss. A move is a change of settings that lowers the swarm's "
         f"fitness. These are validation errors (%) on {TITLES[stored.dataset]}, at the {stored.budget} "
         f"budget.\n\n{markdown_table(grid)}"
     )

@@ -78,7 +78,8 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
                 points[f"{one}, {label}" if one.startswith(("pso", "random")) else one] = cells[one]
     text = (
         f"This is the verdict under the default reading, `{DEFAULT}`. Below are the differences in test "
-        "error, in points, with 95% intervals that cover the test sample and the seeds.\n\n"
+        "error, in points, with 95% intervals that cover the test sample and the seeds. One seed is too few "
+        "to judge by, and a reading stays open while a pair that could decide it is not run.\n\n"
         + markdown_table(grid)
     )
     order = dict(sorted(points.items(), key=lambda point: shown.index(point[1].id)))

@@ -179,23 +179,32 @@ def kindest(cells: Sequence[Cell]) -> Cell | None:
     return first_best(whole, lambda cell: float(np.mean(cell.runs))) if whole else None
 
 
-def finding(gaps: Mapping[str, Mapping[str, Difference]], best: Cell | None) -> str:
+def finding(gaps: Mapping[str, Mapping[str, Difference]], cells: Sequence[Cell]) -> str:
     """What decides the outcome, and whether the swarm ever beats the random pick."""
-    if not (best and (moves := gaps["start"])):
+    if not ((best := kindest(cells)) and (moves := gaps["start"])):
         return "Too few trainings succeeded to compare the readings."
-    matched = sum(gap.high < MARGIN for gap in gaps["expert"].values())
+    swarms, expert = [cell for cell in cells if cell.column == SIDES["swarm"]], gaps["expert"]
+    worst = first_best([cell for cell in swarms if cell.runs], lambda cell: -float(np.mean(cell.runs)))
+    failing, matched = sum(bool(c.reason) for c in swarms), sum(gap.high < MARGIN for gap in expert.values())
+    repeated = len(whole := [tuple(cell.runs) for cell in swarms if cell.runs]) - len(set(whole))
     return (
-        f"The changes that clearly lower the swarm's error, with the points, are {_told(moves, -1)}. "
+        f"The swarm errs least under *{best.row}*, the kindest reading, with {best.figure()}%, and most "
+        f"under *{worst.row}*, with {worst.figure()}%. "
+        + f"Under {failing} of {len(swarms)} readings, its pick fails to train at some seed. "
+        * bool(failing)
+        + f"The changes that clearly lower its error, with the points, are {_told(moves, -1)}. "
         f"Those that clearly raise it are {_told(moves, 1)}. "
         f"The readings under which it clearly beats the random pick are {_told(gaps['random'], -1)}. "
         f"It clearly loses to that pick under {_told(gaps['random'], 1)}. "
-        f"It is clearly behind the expert under {_told(gaps['expert'], 1)}. "
-        f"Under {matched}, its interval puts it ahead of the expert or less than {MARGIN} points behind. "
-        f"The kindest reading is *{best.row}*, with {best.figure()}%."
+        f"It is clearly ahead of the expert under {_told(expert, -1)}, "
+        f"and clearly behind under {_told(expert, 1)}. "
+        f"Its interval puts it ahead or less than {MARGIN} points behind under {matched} of {len(expert)}."
+        + f" The counts overlap, as {repeated} of the rows repeat the swarm's errors in another."
+        * bool(repeated)
     )
 
 
-def table(errors: Errors, dataset: str, budget: str) -> Table:
+def table(errors: Errors, dataset: str, budget: str, figure: str = "readings.png") -> Table:
     plan, rows = BUDGETS[budget], {": ".join(variant): sides for variant, sides in errors.items()}
     cells = [[_cell(variant, *side) for side in sides.items()] for variant, sides in errors.items()]
     gaps = {side: _gaps({n: (s["swarm"], s[side]) for n, s in rows.items()}) for side in ("random", "expert")}
@@ -207,17 +216,18 @@ def table(errors: Errors, dataset: str, budget: str) -> Table:
         both = (gaps[side].get(name) for side in ("random", "expert"))
         shown.append([name, *texts, *(gap.text() + " *" * gap.significant if gap else "-" for gap in both)])
     flat = [cell for row in cells for cell in row]
-    summary, swarm, training = finding(gaps, kindest(flat)), plan.swarm, plan.training
+    summary, swarm, training = finding(gaps, flat), plan.swarm, plan.training
     paragraphs = [
         f"# The readings of Table 2: validation error (%) on {budgets.TITLES[dataset]}, {budget} budget",
         summary,
         markdown_table(shown),
-        "![The same, as a figure](readings.png)",
+        f"![The same, as a figure]({figure})",
         f"A row changes one thing in a named reading. Stacks have {LAYERS} layers, {plan.scale:g} times "
         f"as wide as in Table 2. All pre-train for {training.pretraining_epochs} epochs on up to "
         f"{plan.rows:,} images, and fine-tune for up to {training.finetuning_epochs}. A swarm has "
         f"{swarm.particles} particles and {swarm.generations} generations. The random pick has the same "
-        "ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and noise model.",
+        "ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and noise model. "
+        "Rows are equal where both named readings lead to one, or two fitnesses to the same picks.",
         f"Figures are means of {plan.seeds} seeds, with Student's 95% intervals. Differences are paired by "
         'seed, and * or "clearly" means p < 0.05 after Holm\'s correction. A training that diverged or errs '
         f"on {CHANCE}% or more has failed, and is left out.",
