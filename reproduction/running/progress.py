@@ -26,7 +26,7 @@ class Progress:
         self.title, self.estimate, self.workers = title, estimate, workers
         self.done = self.reused = 0
         self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
-        self.started = self.last_line = time.monotonic()
+        self.started = self.last_line = self.last_done = time.monotonic()
         layout = "{desc} |{bar}| {percentage:3.0f}%"
         self.bar = tqdm(desc=title, total=100, bar_format=layout, disable=None, leave=False)
         self.lock, self.closed = threading.Lock(), threading.Event()
@@ -42,7 +42,7 @@ class Progress:
     def advance(self, estimate: float, spent: float | None) -> None:
         """Count a finished task. ``spent`` is None for one whose result was already there."""
         with self.lock:
-            self.done += 1
+            self.done, self.last_done = self.done + 1, time.monotonic()
             self.estimate_left -= estimate
             if spent is None:
                 self.reused += 1
@@ -50,17 +50,21 @@ class Progress:
                 self.fresh_estimate += estimate
                 self.fresh_spent += spent
 
-    def seconds_left(self, elapsed: float) -> float:
+    @property
+    def _work(self) -> float:
+        """The seconds of one core that the unfinished tasks take."""
         # The first few tasks, which also compile, must not swing the estimate.
         trust = 0.05 * self.estimate + 1e-9
         slowness = (self.fresh_spent + trust) / (self.fresh_estimate + trust)
-        work = max(self.estimate_left, 0) * slowness
+        return max(self.estimate_left, 0) * slowness
+
+    def seconds_left(self, elapsed: float) -> float:
         under_way = max(elapsed * self.workers - self.fresh_spent, 0)
-        return max(work - under_way, work / 4) / self.workers
+        return max(self._work - under_way, self._work / 4) / self.workers
 
     def outlook(self, elapsed: float) -> str:
-        """Work may outlast the estimate, as when a stack diverges and another takes its place."""
-        if self.estimate_left < 1e-6:
+        """Work may outlast the estimate, as on a slow core, or when a stack diverges and another follows."""
+        if self.estimate_left < 1e-6 or self.started + elapsed - self.last_done > self._work:
             return "longer than estimated"
         return f"about {duration(self.seconds_left(elapsed))} left"
 

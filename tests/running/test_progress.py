@@ -18,5 +18,13 @@ def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
     assert "(1 reused)" in capsys.readouterr().err
 
 
+def test_a_long_task_that_outlasts_its_estimate_is_given_no_time_left():
+    with closing(Progress("Work", estimate=3000, workers=1)) as progress:
+        assert progress.outlook(elapsed=1200) == "about 30 min left"
+        assert progress.outlook(elapsed=3100) == "longer than estimated"
+        progress.revise(1200)
+        assert progress.outlook(elapsed=3100) == "about 18 min left"
+
+
 def test_durations():
     assert [duration(seconds) for seconds in (0, 45, 600, 9000)] == ["1 s", "45 s", "10 min", "2.5 h"]
