@@ -141,7 +141,8 @@ def page(rules: Mapping[str, Rule], verdicts: Mapping[str, Verdict], tables: Tab
         "## Training time",
         "These are the summed times of each table's models; two cores need about half as long. Tables share "
         "models, and those of one command show the same time. Work that models share counts for each, so the "
-        "convolutional reader, whose three rows are one training, counts several times over.",
+        "convolutional reader, whose three rows are one training, counts several times over. They are by "
+        "the clock, so other work on the machine lengthens them; `docs/speed.md` has the benchmark.",
         _times(tables, folder),
     ]
     return "\n\n".join(paragraphs) + "\n"
