@@ -59,8 +59,8 @@ class Progress:
         return max(self.estimate_left, 0) * slowness
 
     def seconds_left(self, elapsed: float) -> float:
-        under_way = max(elapsed * self.workers - self.fresh_spent, 0)
-        return max(self._work - under_way, self._work / 4) / self.workers
+        work, under_way = self._work, max(elapsed * self.workers - self.fresh_spent, 0)
+        return max(work - under_way, work / 4) / self.workers
 
     def outlook(self, elapsed: float) -> str:
         """Work may outlast the estimate, as on a slow core, or when a stack diverges and another follows."""

@@ -184,9 +184,11 @@ def finding(gaps: Mapping[str, Mapping[str, Difference]], cells: Sequence[Cell])
     if not ((best := kindest(cells)) and (moves := gaps["start"])):
         return "Too few trainings succeeded to compare the readings."
     swarms, expert = [cell for cell in cells if cell.column == SIDES["swarm"]], gaps["expert"]
-    worst = first_best([cell for cell in swarms if cell.runs], lambda cell: -float(np.mean(cell.runs)))
-    failing, matched = sum(bool(c.reason) for c in swarms), sum(gap.high < MARGIN for gap in expert.values())
-    repeated = len(whole := [tuple(cell.runs) for cell in swarms if cell.runs]) - len(set(whole))
+    trained = [cell for cell in swarms if cell.runs]
+    worst = first_best(trained, lambda cell: -float(np.mean(cell.runs)))
+    repeated = len(trained) - len({tuple(cell.runs) for cell in trained})
+    failing = sum(bool(cell.reason) for cell in swarms)
+    matched = sum(gap.high < MARGIN for gap in expert.values())
     return (
         f"The swarm errs least under *{best.row}*, the kindest reading, with {best.figure()}%, and most "
         f"under *{worst.row}*, with {worst.figure()}%. "
