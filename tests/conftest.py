@@ -11,6 +11,11 @@ from reproduction.running.runner import Runner
 from reproduction.running.store import Store
 
 
+def pytest_configure():
+    """The workers share a GPU, of which JAX would give the first three quarters."""
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
 def pytest_make_parametrize_id(val, argname):
     """Parallel workers must agree on the tests' names, and an archive's bytes hold the time."""
     return argname if isinstance(val, bytes) else None

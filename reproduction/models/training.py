@@ -82,7 +82,8 @@ class Loop:
         self.check(what, remedy, parts)
 
     def check(self, what: str, remedy: str, parts: int | None = None) -> None:
-        for part in self.state[:parts]:
+        # On the host, since JAX would compile max and min for each new shape.
+        for part in map(np.asarray, self.state[:parts]):
             largest = max(float(part.max()), -float(part.min()))
             if not largest < (WEIGHT_LIMIT if part.ndim == 2 else np.inf):
                 raise DivergenceError(f"{what} diverged: the weights overflowed. {remedy}")
