@@ -63,6 +63,11 @@ def installed_backends() -> list[str]:
     return [name for name, found in usable.items() if found]
 
 
+def cpu_backend() -> str:
+    """The fastest installed backend that never takes a GPU."""
+    return next(name for name in installed_backends() if name != "jax")
+
+
 def resolve_backend(name: str) -> str:
     """Turn ``auto`` into the fastest installed backend, and refuse one that cannot run."""
     installed, gpu = installed_backends(), name in ("auto", "jax") and has_gpu()

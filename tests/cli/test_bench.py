@@ -16,7 +16,7 @@ def test_the_benchmark_keeps_the_parts_it_does_not_measure_again(tmp_path, capsy
             bench.main(["--budget", "smoke", "--jobs", "1", "--out", str(tmp_path), "--parts", *parts]) == 0
         )
     parts = json.loads((tmp_path / "bench.json").read_bytes())["parts"]
-    assert set(parts) == set(PARTS)
+    assert set(parts) == set(PARTS) - {"gpu"}
     assert [case["step"] for case in parts["steps"]["cases"]] == ["mDAE", "mDAE, trained", "fine-tuning"]
     assert [case["rows"] for case in parts["scaling"]["cases"]] == [500, 5000]
     assert "c in products" in capsys.readouterr().out
@@ -38,6 +38,7 @@ def test_the_benchmark_leaves_a_foreign_file_alone(tmp_path, capsys):
 
 
 @pytest.mark.skipif(has_gpu(), reason="there is a GPU")
-def test_the_gpu_check_does_not_pass_on_a_cpu(tmp_path, capsys):
-    assert bench.main(["--gpu", "--out", str(tmp_path)]) == 2
+@pytest.mark.parametrize("flags", [["--gpu"], ["--parts", "gpu"]])
+def test_the_gpu_check_does_not_pass_on_a_cpu(tmp_path, capsys, flags):
+    assert bench.main([*flags, "--out", str(tmp_path)]) == 2
     assert "no GPU" in capsys.readouterr().err

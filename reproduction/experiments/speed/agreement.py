@@ -7,7 +7,7 @@ import numpy as np
 
 from reproduction.experiments.speed.protocol import Setup
 from reproduction.models.autoencoder import StackedAutoencoder
-from reproduction.models.backends import installed_backends
+from reproduction.models.backends import cpu_backend
 from reproduction.models.classifier import FineTunedClassifier
 from reproduction.report.tables import Grid
 
@@ -29,7 +29,7 @@ class Agreement:
 
 def _compare(setup: Setup) -> Agreement:
     X, y = setup.dataset().train.take(slice(1000))
-    reference = next(name for name in installed_backends() if name != "jax")
+    reference = cpu_backend()
     stack = StackedAutoencoder((100, 50), learning_rate=0.02, epochs=2)
     ours, theirs = (
         FineTunedClassifier(stack, epochs=2, validation_fraction=0, backend=name, random_state=setup.seed)

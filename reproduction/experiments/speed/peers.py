@@ -1,4 +1,4 @@
-"""The two steps as a PyTorch user would write them, on the CPU. They train no model of the project."""
+"""The two steps as a PyTorch user would write them. They train no model of the project."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -23,38 +23,38 @@ _compiled = cache(lambda: torch.compile(_mdae, dynamic=False))
 
 
 def _epoch(
-    optimiser: torch.optim.Optimizer, loss: Callable[..., torch.Tensor], rows: int, batch: int
+    optimiser: torch.optim.Optimizer, loss: Callable[..., torch.Tensor], rows: torch.Tensor, batch: int
 ) -> None:
-    for index in torch.randperm(rows).split(batch):
+    for index in torch.randperm(len(rows), device=rows.device).split(batch):
         optimiser.zero_grad()
         loss(index).backward()
         optimiser.step()
 
 
 def pretrain(
-    stack: Stack, X: np.ndarray, layer: Sequence[np.ndarray], compiled: bool = False
+    stack: Stack, X: np.ndarray, layer: Sequence[np.ndarray], compiled: bool = False, device: str = "cpu"
 ) -> list[np.ndarray]:
     """An epoch of SGD on the mDAE with mask-out noise and cross-entropy. Returns the new layer."""
-    parameters, rows = [torch.tensor(part, requires_grad=True) for part in layer], torch.from_numpy(X)
+    parameters = [torch.tensor(part, requires_grad=True, device=device) for part in layer]
+    rows = torch.from_numpy(X).to(device)
     objective, noise = _compiled() if compiled else _mdae, float(np.max(stack.noise))
     optimiser = torch.optim.SGD(parameters, lr=stack.learning_rate)
-    _epoch(optimiser, lambda index: objective(noise, rows[index], *parameters), len(X), stack.batch_size)
-    return [part.detach().numpy() for part in parameters]
+    _epoch(optimiser, lambda index: objective(noise, rows[index], *parameters), rows, stack.batch_size)
+    return [part.numpy(force=True) for part in parameters]
 
 
-def finetune(settings: Finetuning, X: np.ndarray, y: np.ndarray, units: int) -> None:
-    """An epoch of fused Adam on a sigmoid MLP, with input noise and dropout."""
+def finetune(
+    settings: Finetuning, X: np.ndarray, y: np.ndarray, units: int, device: str = "cpu"
+) -> np.ndarray:
+    """An epoch of fused Adam on a sigmoid MLP, with input noise and dropout. Returns the first weights."""
     hidden, dropout = torch.nn.Linear(X.shape[1], units), torch.nn.Dropout(settings.dropout)
     model = torch.nn.Sequential(hidden, torch.nn.Sigmoid(), dropout, torch.nn.Linear(units, y.max() + 1))
-    rows, labels = torch.from_numpy(X), torch.from_numpy(y)
+    model, rows, labels = model.to(device), torch.from_numpy(X).to(device), torch.from_numpy(y).to(device)
 
     def loss(index: torch.Tensor) -> torch.Tensor:
         x = rows[index]
         return functional.cross_entropy(model(x + settings.input_noise * torch.randn_like(x)), labels[index])
 
-    _epoch(
-        torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True),
-        loss,
-        len(X),
-        settings.batch_size or 1,
-    )
+    optimiser = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=True)
+    _epoch(optimiser, loss, rows, settings.batch_size or 1)
+    return hidden.weight.numpy(force=True)

@@ -4,7 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-from reproduction.experiments.speed import agreement, descriptors, overhead, race, scaling, steps, waiting
+from reproduction.experiments.speed import (
+    agreement,
+    descriptors,
+    gpu,
+    overhead,
+    race,
+    scaling,
+    steps,
+    waiting,
+)
 from reproduction.experiments.speed.protocol import Setup
 from reproduction.report.tables import Grid
 
@@ -24,6 +33,7 @@ class Part:
 
 PARTS = {
     "agreement": Part("JAX against a CPU backend", agreement.measure),
+    "gpu": Part("A step on a GPU", gpu.measure, minutes=2),
     "steps": Part("A training step", steps.measure, minutes=10),
     "waiting": Part("Waiting", waiting.measure, minutes=2),
     "scaling": Part("Rows and memory", scaling.measure),

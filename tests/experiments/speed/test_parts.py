@@ -6,8 +6,8 @@ import pytest
 from reproduction import StackedAutoencoder
 from reproduction.datasets.mnist import load_mnist
 from reproduction.datasets.variations import rebuilt
-from reproduction.experiments.speed import race, steps
-from reproduction.experiments.speed.protocol import first_layer
+from reproduction.experiments.speed import gpu, race, steps
+from reproduction.experiments.speed.protocol import SIZES, Setup, first_layer
 
 
 def test_the_pytorch_peer_takes_the_same_step():
@@ -18,6 +18,14 @@ def test_the_pytorch_peer_takes_the_same_step():
     )
     for ours, expected in zip(after, peers.pretrain(stack, X, before), strict=True):
         np.testing.assert_allclose(ours, expected, atol=1e-6)
+
+
+def test_the_gpu_part_times_each_step_on_whatever_device_jax_has(tmp_path):
+    pytest.importorskip("jax")
+    cases = gpu.measure(Setup(SIZES["smoke"], None, tmp_path, "jax", 0, 1)).cases
+    assert [(case.step, case.batch) for case in cases] == [("mDAE", 20), ("fine-tuning", 100)]
+    made = gpu.OnDevice("some GPU", "c", [replace(cases[0], ms={"jax": 0.5, "core": 10}, compiling=1.26)])
+    assert made.grid()[1] == ["mDAE", "64×30", "20", "0.50", "-", "10.00", "20.0×", "-", "1.3"]
 
 
 def test_the_race_times_each_kind_to_its_first_best_and_to_the_error_that_both_reach():
