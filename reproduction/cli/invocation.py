@@ -201,7 +201,7 @@ class Invocation:
         provenance = self.provenance(checksums, self.task_seconds)
         if files := dict(sorted({model.file: model.provenance for model in models}.items())):
             seconds = round(sum(made.time.task_seconds for made in files.values()), 1)
-            processors = sorted({made.hardware.processor for made in files.values()})
+            processors = sorted({made.processor for made in files.values()})
             times = replace(provenance.time, task_seconds=seconds, processors=processors)
             provenance = replace(
                 provenance, time=times, models={name: made.commit for name, made in files.items()}

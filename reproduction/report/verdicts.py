@@ -88,11 +88,11 @@ def _link(path: Path, folder: Path) -> str:
 
 
 def _times(tables: Tables, folder: Path) -> str:
-    grid = [["Table", "Budget", "Processor", "Minutes on one core"]]
+    grid = [["Table", "Budget", "Processor", "Minutes of one worker"]]
     for table in (table for versions in tables.values() for table in versions):
         if seconds := table.provenance.time.task_seconds:
             # Kept models may have been trained on other machines than the one that tabulated them.
-            used = " and ".join(table.provenance.time.processors or [table.provenance.hardware.processor])
+            used = " and ".join(table.provenance.time.processors or [table.provenance.processor])
             grid.append([_link(table.path, folder), table.budget or "-", plain(used), f"{seconds / 60:.0f}"])
     return markdown_table(grid)
 

@@ -64,6 +64,12 @@ class Provenance:
     reading: StatedReading | None = None
     models: dict[str, str | None] | None = None
 
+    @property
+    def processor(self) -> str:
+        """The GPU that did the training, or else the CPU."""
+        kind = (self.device or "cpu").partition(",")[0]
+        return self.hardware.processor if kind == "cpu" else kind
+
 
 def library_versions(*names: str) -> dict[str, str]:
     """The version of each of the named distributions that is installed."""
