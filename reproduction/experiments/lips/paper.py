@@ -34,8 +34,9 @@ class Budget:
     def sizes(self) -> Sizes:
         return Sizes(self.swarm, self.training, rates=self.rates)
 
-    def training_seconds(self, shape: tuple[int, ...], depth: int) -> float:
-        widths = self.swarm.typical_widths(shape[1], depth)
+    def training_seconds(self, shape: tuple[int, ...], depth: int, stack: Stack | None = None) -> float:
+        """For a typical stack, unless one is given."""
+        widths = [shape[1], *stack.hidden_units] if stack else self.swarm.typical_widths(shape[1], depth)
         return self.training.seconds(widths, shape[0], 1 + 0.8 * len(self.rates))
 
 
@@ -117,8 +118,8 @@ class PsoMsda:
 
         def at_depth(depth: int) -> Outcome:
             history = search(runner, data.X, depth, sizes.swarm, seed)
-            estimate = sizes.training_seconds(features.shape, depth)
-            _, outcome, rejected = train_best(runner, history, call, estimate, sizes.swarm.stack)
+            seconds = partial(sizes.training_seconds, features.shape, depth)
+            _, outcome, rejected = train_best(runner, history, call, seconds(), sizes.swarm.stack, seconds)
             return replace(outcome, rejected=rejected)
 
         return first_best(runner.each(at_depth, sizes.depths), lambda outcome: outcome.validation_error or 0)
