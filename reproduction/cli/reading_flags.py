@@ -8,8 +8,9 @@ from pathlib import Path
 from reproduction.cli.console import say
 from reproduction.errors import UserError
 from reproduction.experiments.catalogue import read_table
+from reproduction.experiments.mnist.budgets import TITLES
 from reproduction.experiments.mnist.readings import kindest, variants
-from reproduction.experiments.reading import DEFAULT, KINDEST, NAMED, Reading, Sizes
+from reproduction.experiments.reading import DEFAULT, KINDEST, NAMED, Reading, Sizes, key_and_value
 from reproduction.report.tables import Stored, plain
 
 
@@ -46,7 +47,7 @@ def _kindest(study: Stored, sizes: Sizes) -> tuple[str, list[str], str]:
         raise UserError(f"{path} names a reading that this program does not have: {best.row!r}.")
     about = (
         f"The kindest of {len(readings)} readings is `{best.row}`, by the study on validation rows of "
-        f"{'digits' if study.substitute else 'MNIST'} at the {plain(str(study.budget))} budget."
+        f"{TITLES[study.dataset]} at the {plain(str(study.budget))} budget."
     )
     return start, readings[start, change].changes_from(sizes.named(start)), about
 
@@ -61,7 +62,8 @@ def chosen_reading(flags: argparse.Namespace, sizes: Sizes) -> tuple[Reading, st
         flags.reading, changes, origin = _kindest(
             _study(flags.out, getattr(flags, "dataset", "mnist")), sizes
         )
-        flags.set = [*changes, *(flags.set or ())] or None
+        by_key = {key_and_value(text)[0]: text for text in [*changes, *(flags.set or ())]}
+        flags.set = list(by_key.values()) or None
         say(origin)
     reading = sizes.read(flags.reading, flags.set or ())
     if flags.show_reading:
@@ -69,9 +71,8 @@ def chosen_reading(flags: argparse.Namespace, sizes: Sizes) -> tuple[Reading, st
         sys.exit(0)
     if reading.name in NAMED:
         return reading, origin
-    start = flags.reading.lower() if flags.reading.lower() in NAMED else DEFAULT
-    changes = [f"`{one}`" for one in reading.changes_from(sizes.named(start))]
-    return reading, f"This reading is `{start}` with {', '.join(changes)}. {origin}".strip()
+    changes = [f"`{one}`" for one in reading.changes_from(sizes.named(reading.start))]
+    return reading, f"This reading is `{reading.start}` with {', '.join(changes)}. {origin}".strip()
 
 
 def beside_mnist(stem: Path, dataset: str) -> Path:

@@ -56,7 +56,7 @@ def _typed(word: str) -> float | str:
         return word.strip("'\"")
 
 
-def _set(text: str) -> tuple[str, Any]:
+def key_and_value(text: str) -> tuple[str, Any]:
     """A word needs no quotes, and a pair no brackets."""
     key, sign, value = (part.strip() for part in text.partition("="))
     if not (sign and value) or value.endswith(","):
@@ -96,7 +96,7 @@ class Sizes:
 
     def read(self, source: str, changes: Sequence[str] = ()) -> "Reading":
         """``source`` is a name, or a file of changes to the default. ``changes`` are KEY=VALUE."""
-        given = dict(map(_set, changes))
+        given = dict(map(key_and_value, changes))
         if source.lower() in NAMED:
             return self.named(source.lower()).changed(given)
         if not (path := Path(source).expanduser()).is_file():
@@ -128,6 +128,11 @@ class Reading:
             raise UserError(f"{source}: finetuning.learning_rate takes several rates in lip reading alone.")
         same = (name for name in NAMED if self.sizes.named(name).values == values)
         return replace(self, name=next(same, f"{self.name}-{_digest(values)}"), values=values)
+
+    @property
+    def start(self) -> str:
+        """The named reading that this one is a change of."""
+        return first if (first := self.name.partition("-")[0]) in NAMED else DEFAULT
 
     def changes_from(self, other: "Reading") -> list[str]:
         """What makes this reading of the ``other``, as ``--set`` takes it."""

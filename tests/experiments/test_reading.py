@@ -247,10 +247,22 @@ def test_a_study_on_digits_replaces_none_of_mnist(command, tmp_path, capsys):
     if command is readings:
         assert "(readings+digits.png)" in (tmp_path / "sui2017/readings+digits.md").read_text("utf-8")
         assert (tmp_path / "sui2017/readings+digits.png").exists()
-        for data, title in (("digits", "digits"), ("mnist", "MNIST")):
+        for data, title in (("digits", "scikit-learn's 8×8 digits (substitute"), ("mnist", "MNIST")):
             with pytest.raises(SystemExit):
                 table2.main([*flags, "--dataset", data, "--reading", "kindest", "--show-reading"])
             assert f"validation rows of {title}" in capsys.readouterr().err
+
+
+def test_a_change_to_the_other_named_reading_is_described_from_it_everywhere(tmp_path):
+    write_study(tmp_path, ("equations", "four times the particles"))
+    flags = ["--dataset", "digits", "--budget", "smoke", "--jobs", "1", "--models", "pso-1"]
+    flags += ["--reading", "kindest", "--set", "Swarm.Particles=2", "--out", str(tmp_path)]
+    assert table2.main(flags) == 0
+    [path] = tmp_path.glob("sui2017/table2+equations-*.json")
+    assert read_table(path).provenance.command.lower().count("swarm.particles") == 1
+    assert "`equations` with `swarm.particles=2`." in path.with_suffix(".md").read_text("utf-8")
+    assert claims.main([str(tmp_path)]) == 0
+    assert "(swarm.particles=2)" in (tmp_path / "README.md").read_text("utf-8")
 
 
 def test_a_run_under_the_kindest_reading_is_described_and_repeats_without_the_study(tmp_path):

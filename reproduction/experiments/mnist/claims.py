@@ -10,6 +10,7 @@ from reproduction.experiments.reading import DEFAULT, NAMED, Reading
 from reproduction.report.cells import FULL_BUDGETS, Cell, paired_test
 from reproduction.report.tables import Stored, Tables, markdown_table, plain
 from reproduction.report.verdicts import NOT_RUN, Verdict, evidence, word_for
+from reproduction.running.provenance import UNSTATED_READING
 from reproduction.search.ties import first_best
 
 Pairs = Sequence[tuple[str, str]]
@@ -35,11 +36,12 @@ def _gaps(table: Stored, pairs: Pairs) -> list[Gap | None]:
 
 
 def _changes(table: Stored) -> list[str]:
-    """How a reading that has no name of ours differs from the default."""
+    """How a reading that has no name of ours differs from the one that it starts from."""
     if table.reading in NAMED or not (stated := table.provenance.reading):
         return []
     sizes = BUDGETS[table.dataset][str(table.budget)].sizes
-    return Reading(stated.name, stated.values, sizes).changes_from(sizes.named(DEFAULT))
+    reading = Reading(stated.name, stated.values, sizes)
+    return reading.changes_from(sizes.named(reading.start))
 
 
 def _caveats(table: Stored, label: str, word: str, gaps: Mapping[str, Gap | None], limit: float) -> list[str]:
@@ -70,7 +72,7 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
             words[name] = "open"
         texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
         changes = _changes(table)
-        label = changes[0] if len(changes) == 1 else name
+        label = changes[0] if len(changes) == 1 and not name.startswith(UNSTATED_READING) else name
         grid.append([plain(name + f" ({', '.join(changes)})" * bool(changes)), *texts, words[name]])
         caveats += _caveats(table, label, words[name], dict(zip(grid[0][1:-1], gaps, strict=True)), limit)
         for one in (one for one in shown if one in cells):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from reproduction.datasets.splits import Data
+from reproduction.datasets.user.wording import counted
 from reproduction.errors import DivergenceError
 from reproduction.experiments.mnist import budgets
 from reproduction.experiments.mnist.methods import Fixed, Searched
@@ -227,9 +228,10 @@ def table(errors: Errors, dataset: str, budget: str, figure: str = "readings.png
         f"A row changes one thing in a named reading. Stacks have {LAYERS} layers, {plan.scale:g} times "
         f"as wide as in Table 2. All pre-train for {training.pretraining_epochs} epochs on up to "
         f"{plan.rows:,} images, and fine-tune for up to {training.finetuning_epochs}. A swarm has "
-        f"{swarm.particles} particles and {swarm.generations} generations. The random pick has the same "
-        "ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and noise model. "
-        "Rows are equal where both named readings lead to one, or two fitnesses to the same picks.",
+        f"{counted(swarm.particles, 'particle')} and {swarm.generations} generations. The random pick "
+        "has the same ranges. The expert has Table 3's widths, noise level and rate, and the row's costs and "
+        "noise model. Rows are equal where both named readings lead to one, or two fitnesses to the same "
+        "picks.",
         f"Figures are means of {plan.seeds} seeds, with Student's 95% intervals. Differences are paired by "
         'seed, and * or "clearly" means p < 0.05 after Holm\'s correction. A training that diverged or errs '
         f"on {CHANCE}% or more has failed, and is left out.",
