@@ -172,6 +172,14 @@ def test_an_epoch_of_jax_is_one_scan_of_static_length(monkeypatch):
     assert "precision = [DEFAULT" not in text and "precision = [HIGHEST" in text and "callback" not in text
 
 
+def test_jax_compiles_nothing_but_the_epoch_for_a_new_width(caplog):
+    jax = pytest.importorskip("jax")
+    StackedAutoencoder(21, cost="ce", epochs=1, backend="jax").fit(X)
+    with jax.log_compiles():
+        StackedAutoencoder(23, cost="ce", epochs=2, backend="jax").fit(X)
+    assert len([line for line in caplog.messages if line.startswith("Compiling")]) == 1
+
+
 def test_rows_too_many_for_the_device_train_the_same_model(monkeypatch):
     pytest.importorskip("jax")
     monkeypatch.setattr("reproduction.models.training.BLOCK_VALUES", 200)
