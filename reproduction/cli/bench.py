@@ -29,10 +29,10 @@ def bench(request: Request) -> None:
         raise UserError(
             "The benchmark runs here, on 1 and on --jobs threads: drop --scheduler and --threads."
         )
-    if (flags.gpu or "gpu" in (flags.parts or ())) and not has_gpu():
-        raise UserError('JAX finds no GPU. It needs an NVIDIA driver and pip install ".[gpu]".')
     names = ["agreement", "gpu", "steps"] if flags.gpu else flags.parts or list(PARTS)
     if "gpu" in names and not has_gpu():
+        if flags.gpu or flags.parts:
+            raise UserError('JAX finds no GPU. It needs an NVIDIA driver and pip install ".[gpu]".')
         say("Not run: gpu, which needs one.")
         names = [name for name in names if name != "gpu"]
     if "agreement" in names and "jax" not in installed_backends():
