@@ -82,19 +82,27 @@ def train_best(
     estimate: float,
     base: Stack = MSDA,
     seconds: Callable[[Stack], float] | None = None,
+    retreat: float | None = None,
 ) -> tuple[Stack, R, int]:
     """The swarm's best stack, the result of its ``call``, and the number of better stacks that were rejected.
 
     A stack may survive a particle's short training and diverge in the full one. It then has the worst
-    fitness, like any that diverges, and the next best takes its place. The ``seconds`` of the best stack
-    replace the ``estimate``, which is for a typical one.
+    fitness, like any that diverges, and the next best takes its place. A swarm gathers around its best, so
+    dozens may share that fate. With a ``retreat``, those with at most that share of its rate come first.
+
+    The ``seconds`` of the best stack replace the ``estimate``, which is for a typical one.
     """
     finite = (one for one in history if np.isfinite(one.fitness))
-    for rejected, candidate in enumerate(ranked(finite, lambda one: one.fitness)):
+    untried, ceiling = {}, np.inf
+    for rank, candidate in enumerate(ranked(finite, lambda one: one.fitness)):
+        assert isinstance(candidate.settings, Choice)
+        untried[rank] = candidate.settings.stack(base)
+    while untried:
+        rejected = min(untried, key=lambda rank: (untried[rank].learning_rate > ceiling, rank))
+        stack = untried.pop(rejected)
         with suppress(DivergenceError):
-            assert isinstance(candidate.settings, Choice)
-            stack = candidate.settings.stack(base)
             expected = seconds(stack) if seconds else estimate
             task = Task(call(stack)) if rejected else Task(call(stack), expected, expected - estimate)
             return stack, runner.run([task])[0], rejected
+        ceiling = min(ceiling, (retreat or np.inf) * stack.learning_rate)
     raise DivergenceError("Every stack that the swarm tried diverged. Lower ranges.learning_rate with --set.")

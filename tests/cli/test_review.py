@@ -8,7 +8,7 @@ import pytest
 from reproduction import claims, compare
 from reproduction.experiments.catalogue import report
 from reproduction.experiments.mnist.budgets import BUDGETS
-from reproduction.experiments.mnist.methods import Outcome
+from reproduction.experiments.mnist.methods import History, Outcome
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import table2, table3
 from reproduction.models.settings import Settings, Stack
@@ -163,6 +163,16 @@ def test_an_interval_covers_the_seeds_and_a_network_at_chance_is_left_out():
     assert cell.reason == "1 of 4 seeds stayed at chance"
     assert models.cell("human-1", "", "", None).text().endswith(", one seed")
     assert "pso-1 with seed 3 stayed at chance" in table2(models, BUDGET).markdown
+
+
+@pytest.mark.parametrize(
+    ("budget", "end"),
+    [("quick", "."), ("standard", ", or had more than 0.75 times the rate of one that did.")],
+)
+def test_a_table_says_why_better_stacks_were_passed_over(budget, end):
+    models = Models("mnist", budget, [replace(model("pso-3", 140), history=History(rejected=11))], "")
+    text = table2(models, BUDGETS["mnist"][budget]).markdown
+    assert f"choice number 12: any stack with a better fitness diverged in full training{end}" in text
 
 
 @pytest.mark.parametrize(("corpus", "verdict"), [("ouluvs", "confirmed"), ("miracl", "not testable here")])

@@ -134,7 +134,9 @@ class Searched:
         def seconds(stack: Stack) -> float:
             return training.seconds([data.X.shape[1], *stack.hidden_units], len(data.X))
 
-        stack, trained, rejected = train_best(runner, history, call, estimate, swarm.stack, seconds)
+        stack, trained, rejected = train_best(
+            runner, history, call, estimate, swarm.stack, seconds, budget.retreat
+        )
         return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:

@@ -21,7 +21,8 @@ from reproduction.search.ties import first_best
 PAIRS = (("pso-1", "human-1"), *(("pso-2", o) for o in ("human-2", "human-1", "pso-1", "pso-3", "random-2")))
 SYMBOLS = {"maskout": "q", "gaussian": "σ"}
 BESIDE = ["Published", "Paper track [95%]", "Verdict", "Improved [95%]", "Verdict"]
-REJECTED = "{} is the swarm's choice number {}: any stack with a better fitness diverged in full training."
+REJECTED = "{} is the swarm's choice number {}: any stack with a better fitness diverged in full training{}."
+RETREATED = ", or had more than {:g} times the rate of one that did"
 RESTARTED = "{} saturated in pre-training, and started again at a lower rate."
 LEGEND = "The Human stacks share a first layer. One trained briefly, or with little noise, stays near random."
 IMPROVED = (
@@ -84,6 +85,7 @@ def _table(
     subject = f"{'settings and ' * (number == 3)}test error (%) on {TITLES[models.dataset]}"
     shown = models.named(*methods_of(number))
     histories = [(f"{m.name} with seed {m.seed}", m.history) for m in shown]
+    untried = RETREATED.format(budget.retreat) if budget.retreat else ""
     header = ["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"]
     rows = [
         [m.name, str(m.seed), *_description(m.settings), f"{m.validation_error:.2f}", f"{m.error:.2f}"]
@@ -105,7 +107,7 @@ def _table(
             if METHODS[m.name].track == "improved"
         ),
         *(_failure(model) for model in shown if models.failed(model)),
-        *(REJECTED.format(model, history.rejected + 1) for model, history in histories if history.rejected),
+        *(REJECTED.format(model, one.rejected + 1, untried) for model, one in histories if one.rejected),
         *(RESTARTED.format(model) for model, history in histories if history.restarts),
     ]
     listed = [{"name": m.name, "seed": m.seed, "settings": m.settings} for m in shown]

@@ -81,6 +81,35 @@ def test_a_best_stack_that_diverges_in_full_training_gives_way_to_the_next(new_r
         train_best(new_runner(), history[1:3], call, 0)
 
 
+def survives_up_to(rate: float, limit: float) -> float:
+    if rate > limit:
+        raise DivergenceError("It diverged.")
+    return rate
+
+
+@pytest.mark.parametrize(
+    ("retreat", "limit", "tried"),
+    [
+        (None, 0.145, [0.2, 0.19, 0.3, 0.16, 0.14]),
+        (0.75, 0.145, [0.2, 0.14]),
+        (0.75, 0.11, [0.2, 0.14, 0.1]),
+        (0.75, 0.25, [0.2]),
+        (0.25, 0.195, [0.2, 0.19]),  # none is slow enough, so the order is that of the fitness
+    ],
+)
+def test_after_a_divergence_slower_stacks_come_first(new_runner, retreat, limit, tried):
+    rates, seen = [0.2, 0.19, 0.3, 0.16, 0.14, 0.12, 0.1], []
+
+    def call(stack):
+        seen.append(stack.learning_rate)
+        return partial(survives_up_to, stack.learning_rate, limit)
+
+    history = [Candidate(Choice((8,), (0.5,), rate), 1.0 + rank) for rank, rate in enumerate(rates)]
+    stack, result, rejected = train_best(new_runner(), history[::-1], call, 0, retreat=retreat)
+    assert seen == tried
+    assert stack.learning_rate == result == rates[rejected] == tried[-1]
+
+
 def test_the_control_adds_only_the_training_of_its_encoder_to_the_improved_models_time():
     budget = replace(SMOKE, improved=replace(SMOKE.improved, search=10, training=100))
     assert estimates(["improved-control"], (9, 9), budget) == {"improved-control": pytest.approx(45)}
