@@ -90,7 +90,8 @@ def train_best(
     fitness, like any that diverges, and the next best takes its place. A swarm gathers around its best, so
     dozens may share that fate. With a ``retreat``, those with at most that share of its rate come first.
 
-    The ``seconds`` of the best stack replace the ``estimate``, which is for a typical one.
+    The ``seconds`` of the best stack replace the ``estimate``, which is for a typical one. Those of each
+    further stack add to it.
     """
     finite = (one for one in history if np.isfinite(one.fitness))
     untried, ceiling = {}, np.inf
@@ -102,7 +103,7 @@ def train_best(
         stack = untried.pop(rejected)
         with suppress(DivergenceError):
             expected = seconds(stack) if seconds else estimate
-            task = Task(call(stack)) if rejected else Task(call(stack), expected, expected - estimate)
+            task = Task(call(stack), expected, expected if rejected else expected - estimate)
             return stack, runner.run([task])[0], rejected
         ceiling = min(ceiling, (retreat or np.inf) * stack.learning_rate)
     raise DivergenceError("Every stack that the swarm tried diverged. Lower ranges.learning_rate with --set.")

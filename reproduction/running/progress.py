@@ -63,7 +63,7 @@ class Progress:
         return max(work - under_way, work / 4) / self.workers
 
     def outlook(self, elapsed: float) -> str:
-        """Work may outlast the estimate, as on a slow core, or when a stack diverges and another follows."""
+        """Work may outlast the estimate, as on a slow core."""
         if self.estimate_left < 1e-6 or self.started + elapsed - self.last_done > self._work:
             return "longer than estimated"
         return f"about {duration(self.seconds_left(elapsed))} left"

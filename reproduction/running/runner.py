@@ -142,6 +142,9 @@ class Runner:
         except BaseException as error:  # a cancellation too: it must reach whoever waits for the outcome
             outcome.set_exception(error)
             return
+        if done.diverged:  # it ended early, which says nothing of the machine's pace
+            self.on_start(done.seconds - estimate)
+            estimate = done.seconds
         self.on_done(estimate, done.seconds)
         del self._running[key]
         outcome.set_result(done)

@@ -110,6 +110,24 @@ def test_after_a_divergence_slower_stacks_come_first(new_runner, retreat, limit,
     assert stack.learning_rate == result == rates[rejected] == tried[-1]
 
 
+def test_the_time_left_after_a_divergence_is_that_of_the_next_stack(new_runner):
+    def call(stack):
+        return partial(survives_up_to, stack.learning_rate, 0.15)
+
+    runner, left = new_runner(), []
+    history = [Candidate(Choice((8,), (0.5,), rate), 1 - rate) for rate in (0.2, 0.1)]
+    with closing(Progress("Work", 500, 1)) as progress:
+
+        def on_done(estimate, spent):
+            left.append(progress.seconds_left(progress.fresh_spent))
+            progress.advance(estimate, spent)
+
+        runner.on_done, runner.on_start = on_done, progress.revise
+        train_best(runner, history, call, 500, seconds=lambda stack: 10_000 * stack.learning_rate)
+    assert left[-1] == pytest.approx(1000)
+    assert progress.estimate_left == pytest.approx(0, abs=1e-6)
+
+
 def test_the_control_adds_only_the_training_of_its_encoder_to_the_improved_models_time():
     budget = replace(SMOKE, improved=replace(SMOKE.improved, search=10, training=100))
     assert estimates(["improved-control"], (9, 9), budget) == {"improved-control": pytest.approx(45)}
