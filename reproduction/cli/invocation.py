@@ -146,7 +146,15 @@ class Invocation:
                 say("For a result within 10 minutes, use --budget quick.")
             with closing(Progress(title, estimate, pool.size)) as progress:
                 store = Store(self.cache / "tasks")
-                runner = Runner(self.backend, pool, store, progress.advance, self.device, progress.revise)
+                runner = Runner(
+                    self.backend,
+                    pool,
+                    store,
+                    on_done=progress.advance,
+                    device=self.device,
+                    on_start=progress.revise,
+                    on_diverged=progress.count_divergence,
+                )
                 yield runner
                 self.task_seconds += runner.seconds
 

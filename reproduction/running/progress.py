@@ -24,7 +24,7 @@ class Progress:
 
     def __init__(self, title: str, estimate: float, workers: int) -> None:
         self.title, self.estimate, self.workers = title, estimate, workers
-        self.done = self.reused = 0
+        self.done = self.reused = self.diverged = 0
         self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
         self.started = self.last_line = self.last_done = time.monotonic()
         layout = "{desc} |{bar}| {percentage:3.0f}%"
@@ -50,6 +50,10 @@ class Progress:
                 self.fresh_estimate += estimate
                 self.fresh_spent += spent
 
+    def count_divergence(self) -> None:
+        with self.lock:
+            self.diverged += 1
+
     @property
     def _work(self) -> float:
         """The seconds of one core that the unfinished tasks take."""
@@ -69,7 +73,8 @@ class Progress:
         return f"about {duration(self.seconds_left(elapsed))} left"
 
     def _tally(self, elapsed: float) -> str:
-        return f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"
+        done = f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"
+        return f"{done}, {self.diverged} diverged" if self.diverged else done
 
     def _tick(self) -> None:
         while not self.closed.wait(0.5):

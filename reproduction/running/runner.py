@@ -43,7 +43,7 @@ class Runner:
     Every task gets the same number of threads wherever it runs, and results come back in the order asked
     for. So no outcome depends on the number of workers or on which of them finishes first. The ``device``
     that the ``backend`` runs on is part of each key. ``on_done`` hears of a task's estimate only once,
-    and ``on_start`` of its unforeseen part.
+    and ``on_start`` of its unforeseen part. ``on_diverged`` hears of each training that diverges in this run.
     """
 
     def __init__(
@@ -54,9 +54,10 @@ class Runner:
         on_done: Callable[[float, float | None], None] = lambda estimate, spent: None,
         device: str = "",
         on_start: Callable[[float], None] = lambda unforeseen: None,
+        on_diverged: Callable[[], None] = lambda: None,
     ) -> None:
         self.backend, self.pool, self.store, self.on_done = backend, pool or Pool(), store, on_done
-        self.device, self.on_start = device, on_start
+        self.device, self.on_start, self.on_diverged = device, on_start, on_diverged
         self._meters: list[dict[str, float]] = [{}]
         # Each key stands beside its data, which keeps that data's id from being used again.
         self._keys: dict[int, tuple[str, object]] = {}
@@ -145,6 +146,7 @@ class Runner:
         if done.diverged:  # it ended early, which says nothing of the machine's pace
             self.on_start(done.seconds - estimate)
             estimate = done.seconds
+            self.on_diverged()
         self.on_done(estimate, done.seconds)
         del self._running[key]
         outcome.set_result(done)

@@ -110,7 +110,7 @@ def test_after_a_divergence_slower_stacks_come_first(new_runner, retreat, limit,
     assert stack.learning_rate == result == rates[rejected] == tried[-1]
 
 
-def test_the_time_left_after_a_divergence_is_that_of_the_next_stack(new_runner):
+def test_a_divergence_is_told_and_the_time_left_is_that_of_the_next_stack(new_runner, capsys):
     def call(stack):
         return partial(survives_up_to, stack.learning_rate, 0.15)
 
@@ -123,7 +123,10 @@ def test_the_time_left_after_a_divergence_is_that_of_the_next_stack(new_runner):
             progress.advance(estimate, spent)
 
         runner.on_done, runner.on_start = on_done, progress.revise
+        runner.on_diverged = progress.count_divergence
         train_best(runner, history, call, 500, seconds=lambda stack: 10_000 * stack.learning_rate)
+    told = capsys.readouterr().err
+    assert "2 tasks done" in told and "1 diverged" in told
     assert left[-1] == pytest.approx(1000)
     assert progress.estimate_left == pytest.approx(0, abs=1e-6)
 
