@@ -137,7 +137,8 @@ def test_each_verdict_needs_evidence(tmp_path, changes, budget, seeds, verdicts)
 def test_the_summary_says_which_pair_refutes_and_what_a_changed_reading_gives(tmp_path):
     run(tmp_path, EVEN | {"pso-1": 237}, seeds=2)
     reading = BUDGET.sizes.read("table3", ["model.first_cost=ce"])
-    models = [model(name, n, seed) for name, n in (("human-1", 137), ("pso-1", 147)) for seed in range(2)]
+    errors = {"human-1": 137, "pso-1": 147, "human-2": 143, "pso-2": 123}
+    models = [model(name, count, seed) for name, count in errors.items() for seed in range(2)]
     provenance = replace(PROVENANCE, reading=StatedReading(reading.name, dict(reading.values)))
     table = table2(Models("mnist", "standard", models, reading.name), BUDGET)
     table.write(tmp_path / f"sui2017/table2+{reading.name}", provenance)
@@ -147,6 +148,7 @@ def test_the_summary_says_which_pair_refutes_and_what_a_changed_reading_gives(tm
         "it fails for pso-1 − human-1, but holds for pso-2 − human-2; "
         r"under model.first\_cost=ce, pso-1 − human-1 is +0.10 ["
     )
+    assert "] and pso-2 − human-2 is -0.20 [" in verdict.caveat
     assert verdict.points["pso-1, model.first_cost=ce"].value == pytest.approx(1.47)
 
 

@@ -52,7 +52,8 @@ def _caveats(table: Stored, label: str, word: str, gaps: Mapping[str, Gap | None
         return [f"it fails for {against}, but holds for {holding}"] if against and holding else []
     if table.reading in NAMED:
         return [f"{word} under the reading {label}"]
-    return [f"under {plain(label)}, {pair} is {gap.text()}" for pair, gap in gaps.items() if gap]
+    figures = " and ".join(f"{pair} is {gap.text()}" for pair, gap in gaps.items() if gap)
+    return [f"under {plain(label)}, {figures}"] if figures else []
 
 
 def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) -> Verdict:
