@@ -130,18 +130,22 @@ class Invocation:
         return pool
 
     @contextmanager
-    def runner(self, title: str, plan: str, estimate: float, longest: float = 0) -> Iterator[Runner]:
+    def runner(self, title: str, plan: str, estimate: float, jobs: Sequence[Job[T]] = ()) -> Iterator[Runner]:
         """Say what is about to happen and how long it takes, and then provide the workers.
 
-        ``longest`` is the part of ``estimate`` that two workers cannot share.
+        The ``jobs`` that make up the ``estimate`` tell what workers cannot share, and what may take longer.
         """
         with closing(self._pool()) as pool:
-            wait = max(estimate / pool.size, longest)
+            wait = max([estimate / pool.size, *(job.serial for job in jobs)])
+            most = estimate + sum(job.longer for job in jobs)
+            most = max([most / pool.size, *(job.serial + job.longer for job in jobs)])
             chosen = " (the fastest installed)" if self.flags.backend == "auto" else ""
             reading = f", reading {self._stated.name}" if self._stated else ""
             say(f"{title}, {self.flags.budget} budget{reading}: {plan}.")
             say(f"Backend: {self.backend}{chosen}, on {self.device}. Workers: {pool.size}.")
-            say(f"It takes about {duration(wait + START_SECONDS)} on CPUs.")
+            usual, widest = duration(wait + START_SECONDS), duration(most + START_SECONDS)
+            caveat = f", or {widest} if the widest stacks are picked" if widest != usual else ""
+            say(f"It takes about {usual} on CPUs{caveat}.")
             if wait > 900 and self.flags.budget != "quick":
                 say("For a result within 10 minutes, use --budget quick.")
             with closing(Progress(title, estimate, pool.size)) as progress:
@@ -155,6 +159,7 @@ class Invocation:
                     on_start=progress.revise,
                     on_diverged=progress.count_divergence,
                 )
+                progress.under_way = runner.under_way
                 yield runner
                 self.task_seconds += runner.seconds
 
@@ -189,8 +194,8 @@ class Invocation:
         self, title: str, plan: str, jobs: Sequence[tuple[FinishedModels[T], Job[T]]], in_turn: bool = False
     ) -> None:
         """Train the models, at once or ``in_turn``, and write each one's file the moment it is done."""
-        longest = max(0 if job.parallel else job.estimate for _, job in jobs)
-        with self.runner(title, plan, sum(job.estimate for _, job in jobs), longest) as runner:
+        work = [job for _, job in jobs]
+        with self.runner(title, plan, sum(job.estimate for job in work), work) as runner:
 
             def train(pair: tuple[FinishedModels[T], Job[T]]) -> None:
                 (finished, job), metered = pair, runner.metered()

@@ -61,8 +61,12 @@ def table(request: Request) -> None:
     wanted = flags.models or [name for name in usual if this.reading.name not in METHODS[name].on_request]
     owed = [name for name in wanted if f"{files[name]}-seed{flags.seed}" not in finished.models]
     for name, seconds in estimates(owed, data.X.shape, budget).items():
-        model, parallel = f"{files[name]}-seed{flags.seed}", isinstance(METHODS[name].learner, Searched)
-        jobs[name] = finished, Job(model, partial(train, name), seconds, parallel)
+        serial, longer, learner = seconds, 0.0, METHODS[name].learner
+        if isinstance(learner, Searched):
+            serial, widest = learner.training_seconds(data.X.shape, budget)
+            longer = widest - serial
+        model = f"{files[name]}-seed{flags.seed}"
+        jobs[name] = finished, Job(model, partial(train, name), seconds, serial, longer)
     if kept := len(of_this_reading()):
         say(f"Keeping {kept} models from {folder}.")
     if jobs:

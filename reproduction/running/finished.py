@@ -17,12 +17,16 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Job(Generic[T]):
-    """How to train one model. Its ``estimate`` is for one core; if ``parallel``, workers can share it."""
+    """How to train one model. Its ``estimate`` is for one core, and workers cannot share the ``serial`` part.
+
+    That part may prove so many seconds ``longer``, when a search has chosen the model's sizes.
+    """
 
     name: str
     train: Callable[[Runner], T]
     estimate: float
-    parallel: bool = True
+    serial: float = 0.0
+    longer: float = 0.0
 
 
 @dataclass(frozen=True)

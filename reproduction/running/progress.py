@@ -3,6 +3,7 @@
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 from tqdm import tqdm
 
@@ -20,12 +21,14 @@ class Progress:
     """Follows work that is estimated at ``estimate`` seconds of one core, on ``workers`` workers.
 
     The time left is the estimate for the unfinished tasks, scaled by how the finished ones kept to theirs.
+    ``under_way`` may be set to tell the estimate of each task that a worker has, and for how long it has run.
     """
 
     def __init__(self, title: str, estimate: float, workers: int) -> None:
         self.title, self.estimate, self.workers = title, estimate, workers
         self.done = self.reused = self.diverged = 0
         self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
+        self.under_way: Callable[[], list[tuple[float, float]]] | None = None
         self.started = self.last_line = self.last_done = time.monotonic()
         layout = "{desc} |{bar}| {percentage:3.0f}%"
         self.bar = tqdm(desc=title, total=100, bar_format=layout, disable=None, leave=False)
@@ -55,22 +58,25 @@ class Progress:
             self.diverged += 1
 
     @property
-    def _work(self) -> float:
-        """The seconds of one core that the unfinished tasks take."""
-        # The first few tasks, which also compile, must not swing the estimate.
-        trust = 0.05 * self.estimate + 1e-9
-        slowness = (self.fresh_spent + trust) / (self.fresh_estimate + trust)
-        return max(self.estimate_left, 0) * slowness
+    def _slowness(self) -> float:
+        trust = 0.05 * self.estimate + 1e-9  # the first few tasks, which also compile, must not swing it
+        return (self.fresh_spent + trust) / (self.fresh_estimate + trust)
 
     def seconds_left(self, elapsed: float) -> float:
-        work, under_way = self._work, max(elapsed * self.workers - self.fresh_spent, 0)
-        return max(work - under_way, work / 4) / self.workers
+        """The workers share the work, but not a single task. Unless it is known, each has an even part."""
+        left, workers, slowness = max(self.estimate_left, 0), self.workers, self._slowness
+        even = [(left / workers, max(elapsed - self.fresh_spent / workers, 0))] * workers
+        tasks = self.under_way() if self.under_way else even
+        rests = [max(slowness * estimate - run, 0) for estimate, run in tasks]
+        waiting = slowness * max(left - sum(estimate for estimate, _ in tasks), 0)
+        return max([(waiting + sum(rests)) / workers, *rests])
 
     def outlook(self, elapsed: float) -> str:
         """Work may outlast the estimate, as on a slow core."""
-        if self.estimate_left < 1e-6 or self.started + elapsed - self.last_done > self._work:
+        left, silence = self.seconds_left(elapsed), self.started + elapsed - self.last_done
+        if left < 1e-6 or silence > self._slowness * self.estimate_left:
             return "longer than estimated"
-        return f"about {duration(self.seconds_left(elapsed))} left"
+        return f"about {duration(left)} left"
 
     def _tally(self, elapsed: float) -> str:
         done = f"{self.title}: {self.done} task{'' if self.done == 1 else 's'} done in {duration(elapsed)}"

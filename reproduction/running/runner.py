@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeVar, get_type_hints
 
 from reproduction.errors import DivergenceError
 from reproduction.running.pools import Pool
+from reproduction.running.queue import Queue
 from reproduction.running.store import Store, key_of
 from reproduction.running.worker import Done
 
@@ -64,6 +65,7 @@ class Runner:
         self._sent: dict[str, object] = {}
         self._running: dict[str, Future[Done]] = {}
         self._asked: set[str] = set()
+        self._queue = Queue(self.pool.size)
         self._lock = threading.Lock()
 
     def metered(self) -> Self:
@@ -76,6 +78,10 @@ class Runner:
     def seconds(self) -> float:
         """What the distinct tasks that were asked for took, whenever they ran."""
         return sum(self._meters[-1].values())
+
+    def under_way(self) -> list[tuple[float, float]]:
+        """The estimate of each task that a worker has, and the seconds for which it has run."""
+        return self._queue.under_way()
 
     def attempt(self, tasks: Iterable[Task[R]]) -> list[R | DivergenceError]:
         """The results of ``tasks``, in their order. Several threads may call this at once."""
@@ -125,6 +131,7 @@ class Runner:
             else:
                 if name not in self._sent:
                     self._sent[name] = self.pool.send(name, data)
+                self._queue.enter(key, estimate)
                 submitted = self.pool.submit(
                     partial(function, *arguments, **task.call.keywords), self._sent[name]
                 )
@@ -136,6 +143,7 @@ class Runner:
 
     def _finish(self, key: str, estimate: float, submitted: Future[Done]) -> None:
         outcome = self._running[key]
+        self._queue.leave(key)
         try:
             done = submitted.result()
             if self.store:

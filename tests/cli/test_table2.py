@@ -10,7 +10,11 @@ import time
 import pytest
 
 from reproduction import compare, table2, table3, table4
+from reproduction.cli import invocation
+from reproduction.datasets.mnist import load_digits
+from reproduction.errors import UserError
 from reproduction.experiments.catalogue import report
+from reproduction.experiments.mnist.budgets import BUDGETS
 from reproduction.report.tables import printed
 
 SMOKE = ["--dataset", "digits", "--budget", "smoke"]
@@ -235,3 +239,16 @@ def test_the_audit_finds_a_changed_figure(finished, tmp_path, capsys, damage):
     assert compare.main(["--audit", "--committed", str(tmp_path)]) == 1
     expected = {"cell": "cell human-1", "test": "mcnemar", "prediction": "mistakes", "file": "the file of"}
     assert expected[damage] in capsys.readouterr().out
+
+
+def test_the_first_estimate_gives_the_picks_training_to_one_worker(tmp_path, capsys, monkeypatch):
+    def stop(*_):
+        raise UserError("Enough.")
+
+    monkeypatch.setattr(invocation, "Progress", stop)
+    monkeypatch.setattr(invocation, "duration", lambda seconds: f"{seconds - invocation.START_SECONDS:.0f}")
+    flags = ["--dataset", "digits", "--models", "pso-3", "--jobs", "64", "--out", str(tmp_path)]
+    assert table2.main([*flags, "--set", "ranges.units=[1000,3000]"]) != 0
+    training, rows = BUDGETS["digits"]["standard"].training, len(load_digits().train.y)
+    usual, widest = (training.seconds([64, units, units, units], rows) for units in (2000, 3000))
+    assert f"about {usual:.0f} on CPUs, or {widest:.0f} if the widest" in capsys.readouterr().err

@@ -129,7 +129,7 @@ class Searched:
         swarm, training = self.plan(budget)
         history = search(runner, data.X, self.layers, swarm, seed)
         call = partial(_call, runner, data, training, seed)
-        estimate = self.estimate(data.X.shape, budget) - swarm.seconds(data.X.shape, self.layers)
+        estimate, _ = self.training_seconds(data.X.shape, budget)
 
         def seconds(stack: Stack) -> float:
             return training.seconds([data.X.shape[1], *stack.hidden_units], len(data.X))
@@ -139,10 +139,16 @@ class Searched:
         )
         return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 
+    def training_seconds(self, shape: tuple[int, ...], budget: Budget) -> tuple[float, float]:
+        """What the pick takes in full, if it is a typical stack and if it is the widest."""
+        (swarm, training), (rows, inputs) = self.plan(budget), shape
+        widest = [inputs] + [swarm.ranges.units[1]] * self.layers
+        return training.seconds(swarm.typical_widths(inputs, self.layers), rows), training.seconds(
+            widest, rows
+        )
+
     def estimate(self, shape: tuple[int, ...], budget: Budget) -> float:
-        swarm, training = self.plan(budget)
-        widths = swarm.typical_widths(shape[1], self.layers)
-        return swarm.seconds(shape, self.layers) + training.seconds(widths, shape[0])
+        return self.plan(budget)[0].seconds(shape, self.layers) + self.training_seconds(shape, budget)[0]
 
 
 @dataclass(frozen=True)
