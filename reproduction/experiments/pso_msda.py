@@ -26,7 +26,8 @@ R = TypeVar("R")
 class Swarm:
     """A search for the rest of ``stack``. A particle trains for ``epochs`` on the first ``rows`` (None: all).
 
-    With the ``fitness`` "none" no particle trains, and the pick is at random.
+    With the ``fitness`` "none" no particle trains, and the pick is at random. ``retreat`` is that of
+    :func:`train_best`, for budgets at which each stack that diverges wastes many minutes.
     """
 
     particles: int
@@ -40,6 +41,7 @@ class Swarm:
     c1: float = 2.0
     c2: float = 2.0
     speed_limit: float = 0.2
+    retreat: float | None = None
 
     def typical_widths(self, inputs: int, layers: int) -> list[float]:
         return [inputs] + [sum(self.ranges.units) / 2] * layers

@@ -24,6 +24,8 @@ NAMED = (DEFAULT, UNSTATED_READING)
 #: No reading itself: a command looks it up in a study of readings.
 KINDEST = "kindest"
 MOST_BYTES = 100_000
+#: It is part of a name's hash only where it differs from the budget's, as stored files are named without it.
+RETREAT = "swarm.retreat"
 #: A value for some or all of ``KEYS``.
 Values = Mapping[str, Any]
 
@@ -81,6 +83,7 @@ class Sizes:
         values = {
             **{f"model.{key}": value for key, value in model.items()},
             **{f"swarm.{key}": value or "all" for key, value in vars(swarm).items()},
+            RETREAT: swarm.retreat or "none",
             **{key.replace("_", ".", 1): value for key, value in vars(training).items()},
             "pretraining.tuned_epochs": self.tuned.pretraining_epochs if self.tuned else "expert",
             "pretraining.batch_size": training.pretraining_batch,
@@ -127,7 +130,9 @@ class Reading:
         if isinstance(values["finetuning.learning_rate"], list) and not self.sizes.rates:
             raise UserError(f"{source}: finetuning.learning_rate takes several rates in lip reading alone.")
         same = (name for name in NAMED if self.sizes.named(name).values == values)
-        return replace(self, name=next(same, f"{self.name}-{_digest(values)}"), values=values)
+        usual = RETREAT, self.sizes.swarm.retreat or "none"
+        digest = _digest(dict(pair for pair in values.items() if pair != usual))
+        return replace(self, name=next(same, f"{self.name}-{digest}"), values=values)
 
     @property
     def start(self) -> str:
@@ -148,6 +153,7 @@ class Reading:
         cost = {"sse": "paper", "ce": "ce"}[model.pop("first_cost")]
         unusual = {key: value for key, value in model.items() if value not in ("gauss-newton", "sigmoid")}
         swarm["rows"] = None if swarm["rows"] == "all" else swarm["rows"]
+        swarm["retreat"] = None if swarm["retreat"] == "none" else swarm["retreat"]
         return Swarm(
             **swarm,
             ranges=Ranges(**{key: tuple(ends) for key, ends in self._section("ranges").items()}),
@@ -182,7 +188,11 @@ class Reading:
         for name, mark in ((UNSTATED_READING, ""), (DEFAULT, f"+{DEFAULT}")):
             if used(self.sizes.named(name)) == used(self):
                 return mark
-        return f"+{_digest(used(self))}"
+        usual, without = (
+            used(replace(self, values={**self.values, RETREAT: retreat or "none"}))
+            for retreat in (self.sizes.swarm.retreat, None)
+        )
+        return f"+{_digest(without if used(self) == usual else {RETREAT: used(self)})}"
 
     def toml(self) -> str:
         lines = [f"# The reading {self.name}. Edit it, and pass the file to --reading."]

@@ -87,6 +87,10 @@ KEYS = {
     "swarm.speed_limit": Key(_number(1e-6, 100), "as a share of each range"),
     "swarm.rows": Key(_number(1, 10**9, int, "all"), 'that a particle trains on, or "all"'),
     "swarm.epochs": Key(_epochs, "that a particle trains for"),
+    "swarm.retreat": Key(
+        _number(0.01, 1, float, "none"),
+        'after a divergence, rates up to this share of it come first; or "none"',
+    ),
     "pretraining.epochs": Key(_epochs, "of the expert's stacks, and of those of Table 4"),
     "pretraining.tuned_epochs": Key(
         _number(1, 10_000, int, "expert"), 'of the swarm\'s and the printed stack, or "expert"'

@@ -59,6 +59,16 @@ def test_each_key_changes_the_swarms_model(key):
     assert (file_name("human-1", STANDARD, changed) == "human-1") == shared
 
 
+def test_the_budgets_retreat_leaves_the_names_of_stored_files_and_any_other_changes_them():
+    def names(*changes):
+        reading = SIZES.read("table3", ["model.first_cost=ce", *changes])
+        return reading.name, file_name("pso-2", STANDARD, reading), file_name("random-2", STANDARD, reading)
+
+    assert names()[:2] == names("swarm.retreat=0.75")[:2] == ("table3-c3d06550", "pso-2+b8088718")
+    assert len({*names(), *names("swarm.retreat=none"), *names("swarm.retreat=0.5")}) == 9
+    assert SIZES.read("table3", ["swarm.retreat=None"]).swarm.retreat is None
+
+
 @pytest.mark.parametrize("command", [table2, table5])
 def test_what_is_shown_reads_back_as_the_same_reading(command, tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):

@@ -119,7 +119,9 @@ class PsoMsda:
         def at_depth(depth: int) -> Outcome:
             history = search(runner, data.X, depth, sizes.swarm, seed)
             seconds = partial(sizes.training_seconds, features.shape, depth)
-            _, outcome, rejected = train_best(runner, history, call, seconds(), sizes.swarm.stack, seconds)
+            _, outcome, rejected = train_best(
+                runner, history, call, seconds(), sizes.swarm.stack, seconds, sizes.swarm.retreat
+            )
             return replace(outcome, rejected=rejected)
 
         return first_best(runner.each(at_depth, sizes.depths), lambda outcome: outcome.validation_error or 0)

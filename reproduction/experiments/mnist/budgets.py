@@ -17,8 +17,7 @@ class Budget:
     """``tuned`` is for the swarm's and the printed stack, which has at most the epochs of ``printed``.
 
     The linear models choose among ``penalties`` on ``linear_rows``. ``rows`` limits the training rows and
-    ``scale`` the fixed widths, for the smoke budget alone. ``retreat`` is that of :func:`train_best`, for
-    budgets at which each stack that diverges wastes many minutes.
+    ``scale`` the fixed widths, for the smoke budget alone.
     """
 
     swarm: Swarm
@@ -30,7 +29,6 @@ class Budget:
     penalties: tuple[float, ...] = (0.01, 0.03, 0.1)
     rows: int | None = None
     scale: float = 1
-    retreat: float | None = None
 
     @property
     def sizes(self) -> Sizes:
@@ -59,17 +57,15 @@ _MNIST = {
         linear_rows=5000,
     ),
     "standard": Budget(
-        swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500),
+        swarm=Swarm(particles=10, generations=10, epochs=2, rows=2500, retreat=0.75),
         training=Training(pretraining_epochs=50, finetuning_epochs=50),
         tuned=Training(pretraining_epochs=25, finetuning_epochs=50),
         improved=TimeAllowance(search=240, training=1800),
-        retreat=0.75,
     ),
     "large": Budget(
-        swarm=Swarm(particles=20, generations=20, epochs=10),
+        swarm=Swarm(particles=20, generations=20, epochs=10, retreat=0.75),
         training=Training(pretraining_epochs=300, finetuning_epochs=200),
         improved=TimeAllowance(search=3600, training=10_800),
-        retreat=0.75,
     ),
 }
 _DIGITS = {

@@ -120,9 +120,8 @@ class Searched:
     def plan(self, budget: Budget) -> tuple[Swarm, Training]:
         swarm = budget.swarm
         if self.random:  # further picks stand in for one that diverges
-            swarm = Swarm(
-                particles=10, generations=1, epochs=1, ranges=swarm.ranges, stack=swarm.stack, fitness="none"
-            )
+            picks = Swarm(particles=10, generations=1, epochs=1, fitness="none")
+            swarm = replace(picks, ranges=swarm.ranges, stack=swarm.stack, retreat=swarm.retreat)
         return swarm, budget.tuned or budget.training
 
     def train(self, runner: Runner, data: Data, budget: Budget, seed: int) -> Outcome:
@@ -135,7 +134,7 @@ class Searched:
             return training.seconds([data.X.shape[1], *stack.hidden_units], len(data.X))
 
         stack, trained, rejected = train_best(
-            runner, history, call, estimate, swarm.stack, seconds, budget.retreat
+            runner, history, call, estimate, swarm.stack, seconds, swarm.retreat
         )
         return _outcome(training.settings(stack), trained, History(history, rejected=rejected))
 

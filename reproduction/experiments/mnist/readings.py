@@ -110,7 +110,7 @@ def variants(sizes: Sizes) -> dict[tuple[str, str], Reading]:
 def _sides(reading: Reading, budget: Budget) -> tuple[dict[str, Fixed | Searched], budgets.Budget]:
     """The expert keeps its widths, noise level and rate, and takes the reading's cost, noise and epochs."""
     stack = reading.swarm.stack
-    sizes = replace(budgets.BUDGETS["mnist"]["standard"], scale=budget.scale, retreat=None)
+    sizes = replace(budgets.BUDGETS["mnist"]["standard"], scale=budget.scale)
     expert = replace(HUMAN, hidden_units=(1000,) * LAYERS, cost=stack.cost, noise_model=stack.noise_model)
     learners = Searched(LAYERS), Searched(LAYERS, random=True), Fixed(expert)
     return dict(zip(SIDES, learners, strict=True)), sizes.under(reading)

@@ -85,7 +85,7 @@ def _table(
     subject = f"{'settings and ' * (number == 3)}test error (%) on {TITLES[models.dataset]}"
     shown = models.named(*methods_of(number))
     histories = [(f"{m.name} with seed {m.seed}", m.history) for m in shown]
-    untried = RETREATED.format(budget.retreat) if budget.retreat else ""
+    untried = RETREATED.format(budget.swarm.retreat) if budget.swarm.retreat else ""
     header = ["Model", "Seed", "Units", "Noise", "Rate", "Epochs", "Validation error", "Test error"]
     rows = [
         [m.name, str(m.seed), *_description(m.settings), f"{m.validation_error:.2f}", f"{m.error:.2f}"]
