@@ -89,7 +89,7 @@ KEYS = {
     "swarm.epochs": Key(_epochs, "that a particle trains for"),
     "swarm.retreat": Key(
         _number(0.01, 1, float, "none"),
-        'after a divergence, rates up to this share of it come first; or "none"',
+        'a pick that diverges gives way to one with at most this share of its rate; or "none"',
     ),
     "pretraining.epochs": Key(_epochs, "of the expert's stacks, and of those of Table 4"),
     "pretraining.tuned_epochs": Key(

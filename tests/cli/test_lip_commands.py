@@ -149,3 +149,14 @@ def test_ouluvs_from_video_files_to_table_5(tmp_path, capsys, monkeypatch):
     both = read(tmp_path / "sui2017/table5.json")["cells"]
     assert (both[0]["value"], both[-2:]) == (100, [baseline, proposed])
     assert not list(tmp_path.glob(".cache/tasks/*"))
+
+
+def test_the_table_tells_of_a_stack_that_stands_in_for_the_swarms_best(tmp_path):
+    flags = ["--corpus", "demo", "--budget", "smoke", "--methods", "msda", "--out", str(tmp_path), "--keep"]
+    assert ouluvs_loso.main(flags) == 0
+    assert "stands in" not in (page := tmp_path / "lipreading/demo.md").read_text("utf-8")
+    folds = sorted(tmp_path.glob("lipreading/models/*/msda*.json"))
+    text = folds[0].read_text("utf-8")
+    folds[0].write_text(text.replace('"rejected": 0', '"rejected": 3'), "utf-8")
+    assert ouluvs_loso.main(flags) == 0
+    assert f"In 1 of {len(folds)} folds of PSO-mSDA, clip mean, the swarm's best" in page.read_text("utf-8")

@@ -236,6 +236,7 @@ def test_the_audit_finds_a_changed_figure(finished, tmp_path, capsys, damage):
         path.write_text(json.dumps(document))
     if damage == "file":
         paths[1].unlink()
+    assert compare.main([str(tmp_path), "--audit"]) == 1
     assert compare.main(["--audit", "--committed", str(tmp_path)]) == 1
     expected = {"cell": "cell human-1", "test": "mcnemar", "prediction": "mistakes", "file": "the file of"}
     assert expected[damage] in capsys.readouterr().out

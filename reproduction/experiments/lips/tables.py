@@ -18,6 +18,9 @@ STORED = (
     "trained again. The latter used the held-out speaker's unlabelled clips, so compare them with no others."
 )
 OUR_READING = "We do not hold the papers of the rows marked *our reading*; see `docs/lip-reading.md`."
+REJECTED = (
+    "In {} of {} folds of {}, the swarm's best stack diverged in full training, and another stands in for it."
+)
 
 
 def _in_words(gain: Difference) -> str:
@@ -39,10 +42,15 @@ def summary(scores: Scores) -> str:
 def notes(scores: Scores) -> list[str]:
     ran = scores.methods.values()
     absent = [track for track in TRACKS if all(method.track != track for method in ran)]
+    rejected = {
+        method.title: [bool(fold.rejected) for fold in scores.outcomes[name].values()]
+        for name, method in scores.methods.items()
+    }
     return [
         "Intervals are Student's, over the speakers, and the t-tests are paired by speaker.",
         *[STORED] * any(isinstance(method, Retired) for method in ran),
         *[OUR_READING] * any(method.title.endswith("our reading") for method in ran),
+        *(REJECTED.format(sum(folds), len(folds), title) for title, folds in rejected.items() if any(folds)),
         *(f"The {track} track is not run; `--track both` runs it too." for track in absent),
     ]
 
