@@ -48,7 +48,8 @@ def bench(request: Request) -> None:
     checksums = {} if names == ["lbptop"] else {setup.sizes.dataset: setup.alone(1, Setup.checksum)}
     say(f"Benchmark on {setup.sizes.dataset}, {flags.budget} budget: {', '.join(names)}.")
     if flags.budget == "standard":
-        say(f"It takes about {sum(PARTS[name].minutes for name in names)} min; --budget quick is shorter.")
+        minutes = sum(PARTS[name].minutes for name in names)
+        say(f"It takes about {minutes} min on two cores; --budget quick is shorter.")
 
     for name in names:
         say(f"Measuring {name}.")
