@@ -22,6 +22,7 @@ from reproduction.files import require_writable
 from reproduction.models.backends import BACKENDS, backend_and_device, has_gpu
 from reproduction.report.tables import TRACKS, Table
 from reproduction.running.finished import Finished, FinishedModels, Job
+from reproduction.running.pace import core_pace
 from reproduction.running.pools import LocalPool, Pool
 from reproduction.running.progress import Progress, duration
 from reproduction.running.provenance import Provenance, StatedReading, Time, commit, hardware, versions
@@ -143,12 +144,13 @@ class Invocation:
             reading = f", reading {self._stated.name}" if self._stated else ""
             say(f"{title}, {self.flags.budget} budget{reading}: {plan}.")
             say(f"Backend: {self.backend}{chosen}, on {self.device}. Workers: {pool.size}.")
-            usual, widest = duration(wait + START_SECONDS), duration(most + START_SECONDS)
+            pace = 1.0 if self.flags.scheduler else core_pace()
+            usual, widest = (duration(pace * seconds + START_SECONDS) for seconds in (wait, most))
             caveat = f", or {widest} if the widest stacks are picked" if widest != usual else ""
             say(f"It takes about {usual} on CPUs{caveat}.")
-            if wait > 900 and self.flags.budget != "quick":
+            if pace * wait > 900 and self.flags.budget != "quick":
                 say("For a result within 10 minutes, use --budget quick.")
-            with closing(Progress(title, estimate, pool.size)) as progress:
+            with closing(Progress(title, estimate, pool.size, pace)) as progress:
                 store = Store(self.cache / "tasks")
                 runner = Runner(
                     self.backend,

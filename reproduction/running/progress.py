@@ -20,12 +20,13 @@ def duration(seconds: float) -> str:
 class Progress:
     """Follows work that is estimated at ``estimate`` seconds of one core, on ``workers`` workers.
 
-    The time left is the estimate for the unfinished tasks, scaled by how the finished ones kept to theirs.
+    The time left is the estimate for the unfinished tasks, scaled by how the finished ones kept to theirs,
+    and until then by the machine's ``pace``.
     ``under_way`` may be set to tell the estimate of each task that a worker has, and for how long it has run.
     """
 
-    def __init__(self, title: str, estimate: float, workers: int) -> None:
-        self.title, self.estimate, self.workers = title, estimate, workers
+    def __init__(self, title: str, estimate: float, workers: int, pace: float = 1.0) -> None:
+        self.title, self.estimate, self.workers, self.pace = title, estimate, workers, pace
         self.done = self.reused = self.diverged = 0
         self.estimate_left, self.fresh_estimate, self.fresh_spent = estimate, 0.0, 0.0
         self.under_way: Callable[[], list[tuple[float, float]]] | None = None
@@ -60,7 +61,7 @@ class Progress:
     @property
     def _slowness(self) -> float:
         trust = 0.05 * self.estimate + 1e-9  # the first few tasks, which also compile, must not swing it
-        return (self.fresh_spent + trust) / (self.fresh_estimate + trust)
+        return (self.fresh_spent + trust * self.pace) / (self.fresh_estimate + trust)
 
     def seconds_left(self, elapsed: float) -> float:
         """The workers share the work, but not a single task. Unless it is known, each has an even part."""

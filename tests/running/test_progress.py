@@ -3,7 +3,7 @@ from functools import partial
 
 import pytest
 
-from reproduction.running import queue
+from reproduction.running import pace, queue
 from reproduction.running.pools import Pool
 from reproduction.running.progress import Progress, duration
 from reproduction.running.runner import Runner
@@ -20,6 +20,20 @@ def test_the_time_left_follows_the_pace_of_the_finished_tasks(capsys):
         progress.advance(450, 900)
         assert progress.outlook(elapsed=1000) == "longer than estimated"
     assert "(1 reused)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("operations", "expected"), [(35e9, 4), (70e9, 2), (140e9, 1), (280e9, 1)])
+def test_the_pace_follows_the_best_turn_of_a_product(monkeypatch, operations, expected):
+    best = 2 * 512**3 / operations
+    monkeypatch.setattr(pace, "repeat", lambda *_, **__: [9 * best, best, 3 * best])
+    assert pace.core_pace() == pytest.approx(expected)
+
+
+def test_a_slow_core_lengthens_the_time_left_until_finished_tasks_say_otherwise():
+    with closing(Progress("Work", estimate=1000, workers=1, pace=2)) as progress:
+        assert progress.seconds_left(elapsed=300) == pytest.approx(1700)
+        progress.advance(450, 450)
+        assert progress.seconds_left(elapsed=450) == pytest.approx(550 * (450 + 100) / (450 + 50))
 
 
 def test_a_long_task_that_outlasts_its_estimate_is_given_no_time_left():
