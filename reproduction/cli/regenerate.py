@@ -51,7 +51,7 @@ def steps(seed: int, track: str) -> list[Step]:
         ]
         plan += _three_seeds(seed, 2, 55, "pso-2", "--reading", KINDEST)
         plan += [Step("ablation", 1, 4), Step("swarm_ablation", 1, 4), Step("cost_study", 2, 20)]
-    return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 58)]
+    return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 68)]
 
 
 def regenerate(request: Request) -> int:

@@ -79,6 +79,11 @@ class Race:
         value, low, high = np.exp(logs.mean() + spread(logs) * np.array([0, -1, 1])).tolist()
         return Cell(name, name, "", value=value, low=low, high=high, published=CLAIMED)
 
+    def stalls(self, name: str) -> bool:
+        """Whether every mDAE ends behind every DAE. Its time is then that to worse features."""
+        mdae, dae = (self.heats[name][kind].best for kind in KINDS)
+        return bool(mdae.min() > dae.max())
+
     def grid(self) -> Grid:
         grid = [["Data", "Test error, mDAE", "DAE", "Seconds, mDAE", "DAE", "Gain", "Gain to an equal error"]]
         for name, heat in self.heats.items():
@@ -157,7 +162,8 @@ def measure(setup: Setup) -> Race:
 
 def speed(tables: Tables) -> Verdict:
     """Confirmed if, on some data set, the DAE is shown to need over 10 times the mDAE's time to reach its
-    best features for a linear SVM. Refuted if it is shown to need less than that on each."""
+    best features for a linear SVM, and not every mDAE ends behind every DAE there. Refuted if it is shown to
+    need less than that on each."""
     if not (table := evidence(tables, "bench/race")):
         return NOT_RUN
     if "heats" not in table.details:  # version 1 of the file
@@ -169,7 +175,10 @@ def speed(tables: Tables) -> Verdict:
         f"With one layer, {SEEDS} seeds and up to {race.epochs[-1]} epochs, the DAE's time as a "
         f"multiple of the mDAE's is {listed}."
     )
-    faster = any((gain.low or 0) > CLAIMED for gain in gains.values())
+    if stalled := [name for name in gains if race.stalls(name)]:
+        text += f" On {' and '.join(stalled)}, the mDAE stops at worse features, so its time is no gain."
+    faster = any((gain.low or 0) > CLAIMED for name, gain in gains.items() if name not in stalled)
     word = word_for(faster, all((gain.high or 0) < CLAIMED for gain in gains.values()), table)
     measure = "the DAE's time as a multiple of the mDAE's"
-    return Verdict(word, text, [table.path], gains, measure, "two data sets are our rebuilds of the source's")
+    shown = {name + " (the mDAE stalls)" * (name in stalled): gain for name, gain in gains.items()}
+    return Verdict(word, text, [table.path], shown, measure, "two data sets are our rebuilds of the source's")

@@ -39,5 +39,5 @@ PARTS = {
     "scaling": Part("Rows and memory", scaling.measure),
     "overhead": Part("Overhead of a search", overhead.measure, minutes=3),
     "lbptop": Part("LBP-TOP", descriptors.measure),
-    "race": Part("The mSDA against the SDA", race.measure, minutes=40),
+    "race": Part("The mSDA against the SDA", race.measure, minutes=50),
 }

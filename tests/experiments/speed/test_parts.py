@@ -1,4 +1,6 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,7 +8,7 @@ import pytest
 from reproduction import StackedAutoencoder
 from reproduction.datasets.mnist import load_mnist
 from reproduction.datasets.variations import rebuilt
-from reproduction.experiments.speed import gpu, race, steps
+from reproduction.experiments.speed import gpu, race, results, steps
 from reproduction.experiments.speed.protocol import SIZES, Setup, first_layer
 
 
@@ -35,6 +37,18 @@ def test_the_race_times_each_kind_to_its_first_best_and_to_the_error_that_both_r
     assert made.gain("data").value == pytest.approx(np.sqrt(16 / 4 * 16 / 32))
     assert made.gain("data", equal=True).value == pytest.approx(np.sqrt(16 / 2 * 16 / 4))
     assert made.grid()[1][:5] == ["data", "3.00%", "4.50%", "18", "16"]
+
+
+@pytest.mark.parametrize(("error", "word"), [(3, "confirmed"), (9, "undecided")])
+def test_an_mdae_that_stalls_at_worse_features_confirms_no_speed(tmp_path, error, word):
+    mdae = race.Side(0.5, 0.1, 1, [[error, error]] * 3, [error] * 3, epoch_seconds=1)
+    dae = race.Side(0.5, 0.1, 1, [[12, 3]] * 3, [3] * 3, epoch_seconds=1)
+    made = race.Race([1, 100], {"data": {"mdae": mdae, "dae": dae}})
+    bench = json.loads((Path(__file__).parents[3] / "results/bench.json").read_text())
+    bench["parts"]["race"] |= asdict(made)
+    (tmp_path / "bench.json").write_text(json.dumps(bench))
+    verdict = race.speed({"bench/race": results.as_tables(tmp_path / "bench.json", "race")})
+    assert (verdict.word, "worse features" in verdict.text) == (word, error == 9)
 
 
 def test_the_rebuilt_variations_have_the_sources_sizes_and_keep_the_strokes(real_data):
