@@ -55,15 +55,15 @@ def _audit(tables: Tables, results: Path) -> int:
 def compare(request: Request) -> int:
     parser, committed = request.parser(), Path(__file__).parents[2] / "results"
     add = parser.add_argument
-    add("run", nargs="?", type=folder, metavar="DIR", help=RUN)
+    add("run", nargs="?", type=folder, default=(unnamed := Path("runs")), metavar="DIR", help=RUN)
     add("--committed", type=folder, default=committed, metavar="DIR", help="(default: the clone's results)")
     add("--tolerance", type=_points, metavar="POINTS", help=f"for every cell (default: {RULE})")
     about = "work the committed figures, or those in a given DIR, out again from what is stored with them"
     add("--audit", action="store_true", help=about)
     flags = parser.parse_args(request.argv)
-    if flags.audit and flags.run:
+    if flags.audit and flags.run is not unnamed:
         return _audit(tables_in(flags.run), flags.run)
-    tables = {} if flags.audit else tables_in(flags.run or Path("runs"))
+    tables = {} if flags.audit else tables_in(flags.run)
     if not flags.committed.is_dir():
         raise UserError(f"{flags.committed} is not a folder. Name a clone's results/ with --committed.")
     theirs = tables_in(flags.committed)
