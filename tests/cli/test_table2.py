@@ -247,9 +247,10 @@ def test_the_first_estimate_gives_the_picks_training_to_one_worker(tmp_path, cap
         raise UserError("Enough.")
 
     monkeypatch.setattr(invocation, "Progress", stop)
+    monkeypatch.setattr(invocation, "core_pace", lambda: 2)
     monkeypatch.setattr(invocation, "duration", lambda seconds: f"{seconds - invocation.START_SECONDS:.0f}")
     flags = ["--dataset", "digits", "--models", "pso-3", "--jobs", "64", "--out", str(tmp_path)]
     assert table2.main([*flags, "--set", "ranges.units=[1000,3000]"]) != 0
     training, rows = BUDGETS["digits"]["standard"].training, len(load_digits().train.y)
-    usual, widest = (training.seconds([64, units, units, units], rows) for units in (2000, 3000))
+    usual, widest = (2 * training.seconds([64, units, units, units], rows) for units in (2000, 3000))
     assert f"about {usual:.0f} on CPUs, or {widest:.0f} if the widest" in capsys.readouterr().err
