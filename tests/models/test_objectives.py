@@ -176,6 +176,17 @@ def test_marginalised_objective_is_the_mean_over_corruptions(cost, decoder, nois
     assert objective - loss(x) == pytest.approx(loss(corrupted).mean() - loss(x), rel=0.05)
 
 
+def test_the_penalty_vanishes_on_a_binary_input_that_is_reconstructed_exactly():
+    # The code is ½ and the logit 20. Half of all noise switches the unit off, and the logit to -20.
+    layer, x = [np.array([[80.0]]), np.array([-80.0]), np.array([-20.0])], np.ones((2, 1))
+    draws = np.array([[-1.0], [1.0]])
+    marginalised, real = (
+        symbolic(Objective(kind, "ce", "gaussian"), 0.9)(*layer, x, draws)[0] for kind in ("mdae", "dae")
+    )
+    assert marginalised == pytest.approx(np.exp(-20) * 80**4 / 16 * 0.9**2 / 2, rel=1e-4)  # 0.002
+    assert real.mean() == pytest.approx(10)
+
+
 def test_cross_entropy_stays_finite_where_the_sigmoid_saturates():
     layer, x = [np.zeros((2, 1)), np.zeros(1), np.array([800.0, -800.0])], np.array([[0.0, 1.0]])
     with np.errstate(over="ignore"):
