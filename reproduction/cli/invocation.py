@@ -148,10 +148,12 @@ class Invocation:
             usual, widest = (duration(pace * seconds + START_SECONDS) for seconds in (wait, most))
             caveat = f", or {widest} if the widest stacks are picked" if widest != usual else ""
             say(f"It takes about {usual} on CPUs{caveat}.")
+            store = Store(self.cache / "tasks")
+            if store.holds_work():
+                say("What it can reuse of earlier runs will shorten that.")
             if pace * wait > 900 and self.flags.budget != "quick":
                 say("For a result within 10 minutes, use --budget quick.")
             with closing(Progress(title, estimate, pool.size, pace)) as progress:
-                store = Store(self.cache / "tasks")
                 runner = Runner(
                     self.backend,
                     pool,

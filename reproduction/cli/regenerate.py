@@ -11,6 +11,7 @@ from reproduction.cli.invocation import make_parser
 from reproduction.errors import UserError
 from reproduction.experiments.mnist.registry import METHODS
 from reproduction.experiments.reading import KINDEST
+from reproduction.experiments.speed.registry import PARTS
 from reproduction.running.progress import duration
 
 #: The tables on MNIST, their minutes, and the models of each that get two further seeds.
@@ -51,7 +52,8 @@ def steps(seed: int, track: str) -> list[Step]:
         ]
         plan += _three_seeds(seed, 2, 55, "pso-2", "--reading", KINDEST)
         plan += [Step("ablation", 1, 4), Step("swarm_ablation", 1, 4), Step("cost_study", 2, 20)]
-    return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), Step("bench", 10, 68)]
+    bench = Step("bench", 10, sum(part.minutes for name, part in PARTS.items() if name != "gpu"))
+    return [*plan, Step("improved_study", 6, 70), Step("search_study", 4, 25), bench]
 
 
 def regenerate(request: Request) -> int:

@@ -65,6 +65,9 @@ class Store:
 
     folder: Path
 
+    def holds_work(self) -> bool:
+        return any(self.folder.glob("*.npz"))
+
     def load(self, key: str, kind: Any) -> Any:
         """The stored ``kind``, or None if it is missing or damaged and has to be computed."""
         try:

@@ -242,6 +242,12 @@ def test_the_audit_finds_a_changed_figure(finished, tmp_path, capsys, damage):
     assert expected[damage] in capsys.readouterr().out
 
 
+def test_only_a_run_that_finds_earlier_work_says_that_it_may_be_shorter(tmp_path, capsys):
+    for again in (False, True):
+        assert table2.main([*SMOKE, "--models", "human-1", "--jobs", "1", "--out", str(tmp_path)]) == 0
+        assert ("will shorten that" in capsys.readouterr().err) == again
+
+
 def test_the_first_estimate_gives_the_picks_training_to_one_worker(tmp_path, capsys, monkeypatch):
     def stop(*_):
         raise UserError("Enough.")
