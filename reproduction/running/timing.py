@@ -20,7 +20,7 @@ LADDER_GRAPH = (0.25, 0.55)
 #: How many times as long a backend takes on a CPU, for a ladder's steps and for its graph.
 BACKEND_PACE = {"c": (1, 1), "jax": (2, 5), "numba": (3, 5)}
 #: The seconds of one step of the lip reader at its default widths, with the views of its clips.
-READER_STEP = 0.055
+READER_STEP = 0.03
 
 
 def pretraining_seconds(

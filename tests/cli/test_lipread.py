@@ -208,7 +208,9 @@ def test_pretraining_is_kept_only_if_the_validation_clips_favour_it(X, monkeypat
 @pytest.mark.parametrize("seconds", [1, 120, 450, 5000])
 def test_the_effort_keeps_to_its_time(seconds):
     effort = procedure.Effort.within(seconds)
-    assert effort.search_seconds + effort.training_seconds <= seconds + READER_STEP
+    steps = effort.candidates * effort.trial_steps + effort.networks * effort.steps
+    assert steps <= seconds / 0.055 + 1
+    assert effort.search_seconds + effort.training_seconds == pytest.approx(steps * READER_STEP)
     assert bool(effort.candidates) == (seconds >= 450)
 
 

@@ -165,8 +165,8 @@ def pattern_boosting(X: np.ndarray, fold: Fold, options: Options | None) -> Outc
     return Outcome(classes[((margins > 0).sum(axis=2) + margins.mean(axis=2) / 2).round(9).argmax(axis=1)])
 
 
-def _seconds(clips: int) -> float:
-    return 0.012 * clips
+def _seconds(clips: int, options: Options) -> float:
+    return 6e-6 * clips * options.rounds * options.width
 
 
 _few = partial(Options, comparisons=256, width=2)

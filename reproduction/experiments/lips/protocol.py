@@ -129,14 +129,14 @@ class OneTask:
     """A learner whose fold is one call of ``function(X, fold, options)``, with the budget's ``options``.
 
     With ``roots``, ``X`` holds the square roots of the histograms, whose products are Hellinger affinities.
-    ``seconds`` estimates a fold from the number of clips.
+    ``seconds`` estimates a fold from the number of clips, and the options.
     """
 
     function: Callable[[np.ndarray, Fold, Any], Outcome]
     descriptor: Descriptor | Measure
     options: Mapping[str, object] = field(default_factory=dict)
     roots: bool = True
-    seconds: Callable[[int], float] = field(default=partial(kernel_seconds, fits=4))
+    seconds: Callable[[int, Any], float] = lambda clips, options: kernel_seconds(clips, fits=2)
 
     def settings(self, budget: str) -> object:
         return {
@@ -152,4 +152,4 @@ class OneTask:
         return runner.call(call, self.estimate(features.shape, budget))
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
-        return self.seconds(shape[0])
+        return self.seconds(shape[0], self.options.get(budget))

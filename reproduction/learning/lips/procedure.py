@@ -26,6 +26,8 @@ SHARES = (0.5, 0.25, 0.75, 0.0, 1.0)
 WIDTHS = ((12, 24, 32, 64), Convolution.widths, (24, 48, 64, 128))
 #: The steps of one network and of one candidate, and the most epochs, which a few clips would pass.
 STEPS, TRIAL_STEPS, MOST_EPOCHS = 2000, 800, 150
+#: The seconds of a time limit that buy one step. They leave room for the widest networks, and for slow cores.
+STEP_ALLOWANCE = 0.055
 #: Of at least so many candidates, the last is the swarm's best with this share of its epochs for denoising.
 PRETRAINING_FROM, PRETRAINING = 6, 0.25
 
@@ -40,7 +42,7 @@ class Effort:
     @classmethod
     def within(cls, seconds: float) -> "Effort":
         """One whole network comes first. A search gets two fifths of the time, if that is four trials."""
-        steps = seconds / READER_STEP
+        steps = seconds / STEP_ALLOWANCE
         candidates = min(30, int(0.4 * steps / TRIAL_STEPS)) * (0.4 * steps >= 4 * TRIAL_STEPS)
         steps -= candidates * TRIAL_STEPS
         return cls(
