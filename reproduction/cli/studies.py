@@ -63,7 +63,7 @@ def search_study(request: Request) -> None:
     data = [searches.data_of(dataset, budget) for dataset in datasets.values()]
     plan = f"{stacks} stacks and {seeds} seeds of {len(METHODS)} searches on each of {', '.join(datasets)}"
     rating = sum(searches.stack_seconds(one, budget, budget.repeats) for one in data)
-    searching = sum(budget.seconds + searches.stack_seconds(one, budget, 1) for one in data)
+    searching = sum(searches.search_seconds(one, budget) for one in data)
     with this.runner("Search study", plan, stacks * rating + seeds * len(METHODS) * searching) as runner:
         rated = runner.each(partial(searches.rate_stacks, runner, budget, flags.seed), data if stacks else [])
         runs = runner.each(partial(searches.run_searches, runner, budget, flags.seed), data if seeds else [])

@@ -126,8 +126,8 @@ class Study:
         rows, self.inputs = self.test_data.X.shape
         # The report learns from one row at a time. Small batches come close, at a tenth of the time.
         self.batch_size = batch = max(10, rows // 250)
-        # A network's size is not known before the tuning.
-        widths = [self.inputs] + [(budget.start_units + max(budget.units)) / 2] * 2
+        # A network's size is not known before the tuning, which mostly keeps the one that it starts from.
+        widths = [self.inputs] + [budget.start_units] * 2
         epochs = min(TYPICAL_EPOCHS, budget.most_epochs)
         self.network_seconds = pretraining_seconds(widths, rows, PRETRAINING_EPOCHS, batch, "sgd")
         self.network_seconds += finetuning_seconds(widths, rows, epochs, batch, "sgd")
@@ -141,6 +141,7 @@ class Study:
         budget = self.budget
         shared = len(budget.finetuning_rate + budget.units + budget.layers)
         candidates = 3 * shared + 2 * len(budget.pretraining_rate + budget.tau_shares)
+        candidates -= 2 + 3 + 3  # each step of a tuning but the first has already tried its present value
         networks = candidates * budget.tuning_repetitions + (2 * len(COSTS) + 2) * budget.repetitions
         return networks * self.network_seconds
 

@@ -38,6 +38,8 @@ BUDGETS = {
     "standard": Budget(stacks=48, repeats=3, epochs=30, seeds=5, seconds=45),
     "large": Budget(stacks=200, repeats=5, epochs=60, seeds=20, seconds=600, rows=10_000),
 }
+#: A plan's seconds fix how much work is done. That work takes about this share of them.
+SHARE_TAKEN = 0.45
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,12 @@ def stack_seconds(data: Data, budget: Budget, finetunings: int) -> float:
     plan = _plan(data, budget)
     units = [plan.cube.units[1] // 3] * 2
     finetuning = finetuning_seconds([plan.inputs, *units], plan.rows, finetunings * budget.epochs)
-    return plan.cost(units) + finetuning
+    return SHARE_TAKEN * (plan.cost(units) + finetuning)
+
+
+def search_seconds(data: Data, budget: Budget) -> float:
+    """The estimate for one search, with the training of its pick."""
+    return SHARE_TAKEN * budget.seconds + stack_seconds(data, budget, 1)
 
 
 def rate_stack(data: Data, choice: Choice, budget: Budget, seed: int, backend: str) -> Rated:
@@ -135,6 +142,6 @@ def run_searches(runner: Runner, budget: Budget, seed: int, data: Data) -> dict[
 
     def tasks(method: str) -> list[Task[Run]]:
         calls = (partial(run_search, data, method, budget, one, runner.backend) for one in seeds)
-        return [Task(call, budget.seconds + stack_seconds(data, budget, 1)) for call in calls]
+        return [Task(call, search_seconds(data, budget)) for call in calls]
 
     return dict(zip(METHODS, runner.each(runner.run, map(tasks, METHODS)), strict=True))
