@@ -22,6 +22,9 @@ from reproduction.models.rows import KEPT_VALUES, Rows
 
 #: A place in PyTensor's sequence of rewrites: after the algebra, before fusion and in-place updates.
 LATE = 48.9
+#: cuBLAS does the products. XLA would otherwise time rival kernels for each new shape, which is slow, and
+#: the winner, and so the rounding, can differ from one process to the next.
+GPU_OPTIONS = {"xla_gpu_autotune_level": 0, "xla_gpu_enable_triton_gemm": False}
 #: PyTensor's settings are global, and a compiled function keeps buffers between calls.
 one_thread_at_a_time = threading.RLock()
 
@@ -103,7 +106,8 @@ class JaxProgram(Program):
             with jax.enable_x64(True), jax.default_matmul_precision("float32"):
                 return jax.lax.scan(body, state, steps)[0]
 
-        self.scan = jax.jit(scan, donate_argnums=0)
+        options = GPU_OPTIONS if jax.default_backend() == "gpu" else None
+        self.scan = jax.jit(scan, donate_argnums=0, compiler_options=options)
 
     def place(self, rows: Rows) -> Any:
         return self.jax.device_put(rows.dense()) if np.prod(rows.shape) <= KEPT_VALUES else rows
