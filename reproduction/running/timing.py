@@ -44,7 +44,7 @@ def linear_svm_seconds(rows: int, inputs: int) -> float:
     return 2e-7 * rows * inputs
 
 
-def kernel_seconds(rows: int, fits: float) -> float:
+def kernel_seconds(rows: int, fits: float = 2) -> float:
     """So many cross-validations of a kernel machine, or like work on a Gram matrix."""
     return 4e-7 * fits * rows**2
 

@@ -56,6 +56,11 @@ class Budget:
     most_epochs: int = 200
     rows: int | None = None
 
+    def steps(self, module: str | None) -> dict[str, tuple[float, ...]]:
+        """What a tuning goes through, in turn, with the candidates."""
+        names = "finetuning_rate", *["pretraining_rate"] * bool(module), "units", "layers"
+        return {name: getattr(self, name) for name in names}
+
 
 BUDGETS = {
     "smoke": Budget(
@@ -139,9 +144,10 @@ class Study:
     @property
     def estimate(self) -> float:
         budget = self.budget
-        shared = len(budget.finetuning_rate + budget.units + budget.layers)
-        candidates = 3 * shared + 2 * len(budget.pretraining_rate + budget.tau_shares)
-        candidates -= 2 + 3 + 3  # each step of a tuning but the first has already tried its present value
+        candidates = len(MODULES) * len(budget.tau_shares)
+        for module in (*MODULES, None):
+            # Each step of a tuning but the first has already tried its present value.
+            candidates += 1 + sum(len(values) - 1 for values in budget.steps(module).values())
         networks = candidates * budget.tuning_repetitions + (2 * len(COSTS) + 2) * budget.repetitions
         return networks * self.network_seconds
 
@@ -184,9 +190,8 @@ class Study:
     def tune(self, runner: Runner, module: str | None) -> Hyperparameters:
         """All but τ, in turn, with cross-entropy."""
         network = Hyperparameters(module, units=self.budget.start_units)
-        for parameter in ("finetuning_rate", "pretraining_rate", "units", "layers"):
-            if module is not None or parameter != "pretraining_rate":
-                network = self.rank(runner, network, parameter, getattr(self.budget, parameter))[0]
+        for parameter, values in self.budget.steps(module).items():
+            network = self.rank(runner, network, parameter, values)[0]
         return network
 
     def test(self, runner: Runner, network: Hyperparameters) -> Column:

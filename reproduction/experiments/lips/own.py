@@ -81,7 +81,7 @@ class Own:
         return runner.call(call, self.estimate(features.shape, budget))
 
     def estimate(self, shape: tuple[int, ...], budget: str) -> float:
-        return kernel_seconds(shape[0], fits=4)
+        return kernel_seconds(shape[0])
 
 
 def own_method(

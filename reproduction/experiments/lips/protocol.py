@@ -136,7 +136,7 @@ class OneTask:
     descriptor: Descriptor | Measure
     options: Mapping[str, object] = field(default_factory=dict)
     roots: bool = True
-    seconds: Callable[[int, Any], float] = lambda clips, options: kernel_seconds(clips, fits=2)
+    seconds: Callable[[int, Any], float] = lambda clips, options: kernel_seconds(clips)
 
     def settings(self, budget: str) -> object:
         return {

@@ -60,6 +60,18 @@ def test_tuning_takes_one_parameter_at_a_time_and_a_tie_changes_nothing(monkeypa
     assert study.rank(runner, deep, "layers", (2, 3, 4))[0] == deep
 
 
+def wider_is_better_once_pretrained(data, settings, seed, backend) -> Trained:
+    error = bool(settings.stack.epochs) / settings.stack.hidden_units[0]
+    return Trained(error, 1, np.zeros(0), np.zeros(0), 0)
+
+
+def test_the_estimate_counts_the_networks_that_are_trained(monkeypatch, new_runner):
+    monkeypatch.setattr(costs, "train_classifier", wider_is_better_once_pretrained)
+    study, runner = costs.Study(DIGITS, costs.BUDGETS["quick"], 0), new_runner()
+    study.run(runner)
+    assert study.estimate / study.network_seconds == pytest.approx(len(runner.pool.calls))
+
+
 def test_the_answers_name_planted_differences_and_no_others():
     rng = np.random.default_rng(0)
     shifts = {"AE/CE": -3, "DAE/EXP": 3, "control": -3}
