@@ -104,9 +104,10 @@ def test_unlabelled_digits_help():
     examples = Examples(np.float32(X / 16), np.where(np.arange(len(X)) < 30, truth, np.nan), 10)
 
     def error(**costs):
+        """Of three seeds, since a backend's rounding alone can move one by a quarter."""
         ladder = Ladder(hidden_units=(64,), noise=(0.2, 0.3), learning_rate=0.02, steps=1000, **costs)
-        layers = train(examples, ladder, 0, backends.resolve_backend("auto"))
-        return np.mean(forward(layers, examples.X).argmax(axis=1) != truth)
+        networks = (train(examples, ladder, seed, backends.resolve_backend("auto")) for seed in range(3))
+        return np.mean([forward(layers, examples.X).argmax(axis=1) != truth for layers in networks])
 
     assert error(reconstruction=2.5, consistency=5, push=1.4) < 0.7 * error()
 

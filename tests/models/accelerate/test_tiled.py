@@ -170,7 +170,7 @@ def test_the_exponential_holds_to_the_ends_of_float32_and_keeps_nan():
 
 
 def test_products_take_some_but_not_all_of_the_time():
-    fit = StackedAutoencoder(50, epochs=1).fit
+    fit = StackedAutoencoder(50, epochs=1, backend="c").fit
     assert 0 < native.share_in_products(lambda: fit(np.eye(60))) < 1
 
 
@@ -178,7 +178,7 @@ def test_products_take_some_but_not_all_of_the_time():
 def test_training_goes_on_without_fast_paths_that_fail_and_says_so_once(monkeypatch, broken):
     X, settings = (
         np.random.default_rng(0).random((30, 5)),
-        {"cost": "ce", "batch_size": 10, "random_state": 0},
+        {"cost": "ce", "batch_size": 10, "random_state": 0, "backend": "c"},
     )
     expected = StackedAutoencoder((4, 3), **settings).fit_transform(X)
     monkeypatch.setenv(backends.PLAIN, "")
