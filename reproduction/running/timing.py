@@ -44,9 +44,9 @@ def linear_svm_seconds(rows: int, inputs: int) -> float:
     return 2e-7 * rows * inputs
 
 
-def kernel_seconds(rows: int, fits: float = 2) -> float:
-    """So many cross-validations of a kernel machine, or like work on a Gram matrix."""
-    return 4e-7 * fits * rows**2
+def kernel_seconds(rows: int) -> float:
+    """A cross-validated kernel machine, or like work on a Gram matrix."""
+    return 8e-7 * rows**2
 
 
 def ladder_seconds(widths: Sequence[int], batch: int, steps: int, decodes: bool, consistent: bool) -> float:
