@@ -36,6 +36,7 @@ class Verdict:
 #: A rule's docstring states it for the report, and its name is that of its figure.
 Rule = Callable[[Tables], Verdict]
 NOT_RUN = Verdict("open", "Not run.")
+REMARK = {"ha": "right", "va": "center", "color": "0.4", "size": "small"}
 
 
 def word_for(shown_true: bool, shown_false: bool, evidence: Stored) -> str:
@@ -61,9 +62,8 @@ def draw(title: str, verdict: Verdict, path: Path) -> None:
     for place, cell in enumerate(verdict.points.values()):
         if cell.value is None or "chance" in str(cell.reason):
             said = cell.verdict if cell.verdict == "not run" else cell.reason
-            panel.text(
-                0.99, place, said, transform=panel.get_yaxis_transform(), ha="right", va="center", color="0.4"
-            )
+            height = place if cell.value is None else place - 0.25  # clear of the interval
+            panel.text(0.99, height, said, transform=panel.get_yaxis_transform(), **REMARK)
         if cell.value is not None:
             panel.plot([cell.low, cell.high], [place, place], color="C0")
             panel.plot(cell.value, place, "o", color="C0", label="ours")
