@@ -165,6 +165,7 @@ def test_an_interval_covers_the_seeds_and_a_network_at_chance_is_left_out():
     assert cell.reason == "1 of 4 seeds stayed at chance"
     assert models.cell("human-1", "", "", None).text().endswith(", one seed")
     assert "pso-1 with seed 3 stayed at chance" in table2(models, BUDGET).markdown
+    assert f"{gap.text()} (pso-1: 1 of 4 seeds stayed at chance)" in table2(models, BUDGET).markdown
 
 
 @pytest.mark.parametrize(

@@ -71,7 +71,9 @@ def _judged(tables: Tables, pairs: Pairs, limit: float, shown: Sequence[str]) ->
         ]
         if "undecided" in words[name] and any("not run" in some for some in lacks):
             words[name] = "open"
-        texts = (gap.text() if gap else min(some) for gap, some in zip(gaps, lacks, strict=True))
+        texts = (
+            gap.remarked(table.cells) if gap else min(some) for gap, some in zip(gaps, lacks, strict=True)
+        )
         changes = _changes(table)
         label = changes[0] if len(changes) == 1 and not name.startswith(UNSTATED_READING) else name
         grid.append([plain(name + f" ({', '.join(changes)})" * bool(changes)), *texts, words[name]])

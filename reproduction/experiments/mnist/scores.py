@@ -15,6 +15,7 @@ from reproduction.report.cells import Cell, Interval, Test, mcnemar, spread, wil
 
 #: A network with this validation error has failed to train. Guessing gives 90.
 CHANCE = 80
+AT_CHANCE = "stayed at chance"
 #: Two test errors match if they differ by less than this: about two standard errors on MNIST.
 MARGIN = 0.2
 
@@ -67,6 +68,12 @@ class Gap(Interval):
     second: str
     seeds: int
 
+    def remarked(self, cells: Sequence[Cell]) -> str:
+        """Its text, with the failed seeds that it leaves out on either side."""
+        sides = (cell for cell in cells if cell.id in (self.first, self.second))
+        failed = (f"{cell.id}: {r}" for cell in sides for r in str(cell.reason).split("; ") if AT_CHANCE in r)
+        return self.text() + "".join(f" ({remark})" for remark in failed)
+
 
 @dataclass(frozen=True)
 class Models:
@@ -93,7 +100,7 @@ class Models:
         if not (seeds := len(self.named(name))):
             return replace(cell, verdict="not run", reason=f"model {name}")
         if failed := seeds - len(models):
-            cell = replace(cell, reason=f"{failed} of {seeds} seeds stayed at chance")
+            cell = replace(cell, reason=f"{failed} of {seeds} seeds {AT_CHANCE}")
         if not models:
             return replace(cell, verdict="failed")
         value = float(np.mean(runs := [model.error for model in models]))

@@ -95,9 +95,9 @@ def _table(
         f"# Table {number}: {subject}, {models.budget} budget, reading {models.reading}",
         *body,
         "## The models",
-        "The published figures are Sui et al.'s, on MNIST. Each of ours is the mean over the seeds below. "
-        f"Its interval covers the sample of {len(shown[0].predictions):,} test images, and any spread "
-        "between seeds. Noise, rate and epochs are "
+        "The published figures are Sui et al.'s, on MNIST. Unless marked, each of ours is the mean over the "
+        f"seeds below. Its interval covers the sample of {len(shown[0].predictions):,} test images, and any "
+        "spread between seeds. Noise, rate and epochs are "
         f"those of pre-training. Each model's file in `models/{models.dataset}-{models.budget}/` has all its "
         "settings, its predictions and the command that repeats it.",
         markdown_table([header, *rows]),
@@ -132,7 +132,9 @@ def table2(models: Models, budget: Budget) -> Table:
         for t in tests
     ]
     gaps = [gap for pair in PAIRS if (gap := models.gap(*pair))]
-    differences = [[gap.first, gap.second, gap.text() + ", one seed" * (gap.seeds == 1)] for gap in gaps]
+    differences = [
+        [gap.first, gap.second, gap.remarked(cells) + ", one seed" * (gap.seeds == 1)] for gap in gaps
+    ]
     body = [markdown_table(beside)]
     body += ["## Differences", markdown_table([[*header[:2], "Points [95%]"], *differences])] * bool(gaps)
     body += ["## McNemar's tests", markdown_table([header, *rows])] * bool(tests)
