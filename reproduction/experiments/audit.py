@@ -1,5 +1,6 @@
 """Working a table's figures out again from what is stored beside it. Nothing is trained."""
 
+import re
 from collections.abc import Iterator, Mapping
 from math import isclose
 from pathlib import Path
@@ -13,7 +14,7 @@ from reproduction.experiments.mnist.budgets import BUDGETS
 from reproduction.experiments.mnist.scores import Model, Models
 from reproduction.experiments.mnist.tables import TABLES
 from reproduction.report.cells import paired_test
-from reproduction.report.tables import Stored
+from reproduction.report.tables import Stored, Table
 from reproduction.running.codec import as_json
 from reproduction.running.finished import FinishedModels
 
@@ -37,6 +38,15 @@ def _same(a: object, b: object) -> bool:
     return isclose(a, b, rel_tol=1e-6) if isinstance(a, float) and isinstance(b, float) else a == b
 
 
+def _as_shown(table: Stored, again: Table) -> Pairs:
+    """The figures of the CSV and of the page's tables. Their wording may be another release's."""
+    for suffix, rows, text in ((".csv", ".+", again.csv), (".md", r"(?m)^\|.+", again.markdown)):
+        if (path := table.path.with_suffix(suffix)).exists():
+            both = (" ".join(re.findall(rows, one)) for one in (path.read_text(encoding="utf-8"), text))
+            stated, expected = (re.findall(r"[-+]?\d[\d.e+-]*", one) for one in both)
+            yield f"the figures in {path.name}", stated, expected
+
+
 def _from_predictions(number: int, table: Stored) -> Pairs:
     folder = table.path.parent / "models" / f"{table.dataset}-{table.budget}"
     finished = FinishedModels(folder, table.provenance.data_checksums, Model, keep=True).models
@@ -57,6 +67,8 @@ def _from_predictions(number: int, table: Stored) -> Pairs:
     yield from ((f"cell {cell.id}", cell, cells.get(cell.id)) for cell in table.cells)
     for name in {"mcnemar", "gaps"} & table.details.keys():
         yield f"the tests in {name}", table.details[name], again.details[name]
+    if table.provenance.reading:  # the pages of version 1 have another layout
+        yield from _as_shown(table, again)
 
 
 def _from_runs(name: str, table: Stored) -> Pairs:

@@ -68,15 +68,19 @@ class Table:
     def markdown(self) -> str:
         return "\n\n".join(self.paragraphs) + "\n"
 
-    def write(self, stem: Path, provenance: Provenance) -> None:
-        """Write ``stem`` with each of the three suffixes."""
+    @property
+    def csv(self) -> str:
         sheet = io.StringIO()
         csv.writer(sheet, lineterminator="\n").writerows(map(_as_text, row) for row in self.grid)
+        return sheet.getvalue()
+
+    def write(self, stem: Path, provenance: Provenance) -> None:
+        """Write ``stem`` with each of the three suffixes."""
         head = {"dataset": self.dataset, "budget": self.budget, "substitute": self.substitute}
         body = {"provenance": provenance, "cells": list(map(asdict, self.cells)), "details": self.details}
         document = as_json({"format_version": FORMAT_VERSION, **head, **body})
         whole = json.dumps(document, indent=1, ensure_ascii=False) + "\n"
-        for suffix, text in ((".json", whole), (".md", self.markdown), (".csv", sheet.getvalue())):
+        for suffix, text in ((".json", whole), (".md", self.markdown), (".csv", self.csv)):
             write_text(stem.with_suffix(suffix), text)
 
 

@@ -242,6 +242,18 @@ def test_the_audit_finds_a_changed_figure(finished, tmp_path, capsys, damage):
     assert expected[damage] in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("name", ["table2.csv", "table2.md"])
+def test_the_audit_finds_a_figure_changed_only_where_it_is_read(finished, tmp_path, capsys, name):
+    shutil.copytree(finished / "sui2017", folder := tmp_path / "sui2017")
+    text = (folder / name).read_text("utf-8")
+    (folder / name).write_text(text.replace("Human", "Expert"), "utf-8")
+    assert compare.main([str(tmp_path), "--audit"]) == 0
+    figure = f"{json.loads((folder / 'table2.json').read_bytes())['cells'][0]['value']:.2f}"
+    (folder / name).write_text(text.replace(figure, "0.01", 1), "utf-8")
+    assert compare.main([str(tmp_path), "--audit"]) == 1
+    assert f"the figures in {name}" in capsys.readouterr().out
+
+
 def test_only_a_run_that_finds_earlier_work_says_that_it_may_be_shorter(tmp_path, capsys):
     for again in (False, True):
         assert table2.main([*SMOKE, "--models", "human-1", "--jobs", "1", "--out", str(tmp_path)]) == 0
