@@ -22,7 +22,7 @@ from reproduction.files import require_writable
 from reproduction.models.backends import BACKENDS, backend_and_device, has_gpu
 from reproduction.report.tables import TRACKS, Table
 from reproduction.running.finished import Finished, FinishedModels, Job
-from reproduction.running.pace import core_pace
+from reproduction.running.pace import core_pace, thread_gain
 from reproduction.running.pools import LocalPool, Pool
 from reproduction.running.progress import Progress, duration
 from reproduction.running.provenance import Provenance, StatedReading, Time, commit, hardware, versions
@@ -144,7 +144,9 @@ class Invocation:
             reading = f", reading {self._stated.name}" if self._stated else ""
             say(f"{title}, {self.flags.budget} budget{reading}: {plan}.")
             say(f"Backend: {self.backend}{chosen}, on {self.device}. Workers: {pool.size}.")
-            pace = 1.0 if self.flags.scheduler else core_pace()
+            threads = self.flags.threads
+            pace, cores = (1.0, threads * pool.size) if self.flags.scheduler else (core_pace(), cpu_count())
+            pace /= thread_gain(threads, pool.size, cores)
             usual, widest = (duration(pace * seconds + START_SECONDS) for seconds in (wait, most))
             caveat = f", or {widest} if the widest stacks are picked" if widest != usual else ""
             say(f"It takes about {usual} on CPUs{caveat}.")

@@ -19,3 +19,11 @@ def core_pace() -> float:
     with threadpool_limits(1):
         seconds = min(repeat(lambda: square @ square, number=1, repeat=10))
     return max(1.0, seconds * FAST_ENOUGH / (2 * SIDE**3))
+
+
+def thread_gain(threads: int, workers: int, cores: int) -> float:
+    """How much a worker's threads shorten a task, as far as each has a core.
+
+    Wide layers gain nearly in proportion and tiny ones nothing, so half of a task counts as shared.
+    """
+    return 2 / (1 + 1 / max(1, min(threads, cores / workers)))

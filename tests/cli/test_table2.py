@@ -260,15 +260,21 @@ def test_only_a_run_that_finds_earlier_work_says_that_it_may_be_shorter(tmp_path
         assert ("will shorten that" in capsys.readouterr().err) == again
 
 
-def test_the_first_estimate_gives_the_picks_training_to_one_worker(tmp_path, capsys, monkeypatch):
+@pytest.mark.parametrize(
+    ("threads", "cores", "pace"), [(1, 256, 2), (2, 256, 1.5), (9, 256, 1.25), (4, 2, 2)]
+)
+def test_the_first_estimate_gives_the_picks_training_to_one_worker_and_its_threads(
+    tmp_path, capsys, monkeypatch, threads, cores, pace
+):
     def stop(*_):
         raise UserError("Enough.")
 
     monkeypatch.setattr(invocation, "Progress", stop)
     monkeypatch.setattr(invocation, "core_pace", lambda: 2)
+    monkeypatch.setattr(invocation, "cpu_count", lambda: cores)
     monkeypatch.setattr(invocation, "duration", lambda seconds: f"{seconds - invocation.START_SECONDS:.0f}")
     flags = ["--dataset", "digits", "--models", "pso-3", "--jobs", "64", "--out", str(tmp_path)]
-    assert table2.main([*flags, "--set", "ranges.units=[1000,3000]"]) != 0
+    assert table2.main([*flags, "--threads", str(threads), "--set", "ranges.units=[1000,3000]"]) != 0
     training, rows = BUDGETS["digits"]["standard"].training, len(load_digits().train.y)
-    usual, widest = (2 * training.seconds([64, units, units, units], rows) for units in (2000, 3000))
+    usual, widest = (pace * training.seconds([64, units, units, units], rows) for units in (2000, 3000))
     assert f"about {usual:.0f} on CPUs, or {widest:.0f} if the widest" in capsys.readouterr().err
