@@ -10,6 +10,7 @@ from scipy import stats
 #: The budgets whose results may be held against a published figure.
 FULL_BUDGETS = ("standard", "large")
 LEVEL = 0.05
+AT_CHANCE = "stayed at chance"
 
 
 def spread(runs: Sequence[float]) -> float:
@@ -35,6 +36,11 @@ class Cell:
     published: float | str | None = None
     verdict: str = "new"
     reason: str | None = None
+
+    @property
+    def failed_seeds(self) -> str | None:
+        """The part of its reason that counts the seeds left out, if any are."""
+        return next((part for part in (self.reason or "").split("; ") if AT_CHANCE in part), None)
 
     def mean_of(self, runs: Sequence[float]) -> Self:
         """With the mean of two or more percentages, and its Student's t interval, cut to [0, 100]."""

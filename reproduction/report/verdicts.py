@@ -60,7 +60,7 @@ def figure_of(rule: Rule, verdict: Verdict, folder: Path) -> Path | None:
 def draw(title: str, verdict: Verdict, path: Path) -> None:
     figure, [[panel]] = panels(1, 1, (7.5, 1 + 0.32 * len(verdict.points)), f"{title}: {verdict.word}")
     for place, cell in enumerate(verdict.points.values()):
-        if cell.value is None or "chance" in str(cell.reason):
+        if cell.value is None or cell.failed_seeds:
             said = cell.verdict if cell.verdict == "not run" else cell.reason
             height = place if cell.value is None else place - 0.25  # clear of the interval
             panel.text(0.99, height, said, transform=panel.get_yaxis_transform(), **REMARK)

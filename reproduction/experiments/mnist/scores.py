@@ -11,11 +11,10 @@ import numpy as np
 from reproduction.experiments.mnist.methods import History, LinearSettings, Outcome
 from reproduction.experiments.mnist.registry import METHODS
 from reproduction.models.settings import Ladders, Settings
-from reproduction.report.cells import Cell, Interval, Test, mcnemar, spread, wilson
+from reproduction.report.cells import AT_CHANCE, Cell, Interval, Test, mcnemar, spread, wilson
 
 #: A network with this validation error has failed to train. Guessing gives 90.
 CHANCE = 80
-AT_CHANCE = "stayed at chance"
 #: Two test errors match if they differ by less than this: about two standard errors on MNIST.
 MARGIN = 0.2
 
@@ -71,8 +70,7 @@ class Gap(Interval):
     def remarked(self, cells: Sequence[Cell]) -> str:
         """Its text, with the failed seeds that it leaves out on either side."""
         sides = (cell for cell in cells if cell.id in (self.first, self.second))
-        failed = (f"{cell.id}: {r}" for cell in sides for r in str(cell.reason).split("; ") if AT_CHANCE in r)
-        return self.text() + "".join(f" ({remark})" for remark in failed)
+        return self.text() + "".join(f" ({one.id}: {one.failed_seeds})" for one in sides if one.failed_seeds)
 
 
 @dataclass(frozen=True)
